@@ -1,0 +1,1 @@
+"""The Python API for orchestrators and notebooks."""

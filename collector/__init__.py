@@ -1,0 +1,1 @@
+"""Turns runtime logs and launch events into TSDB points."""

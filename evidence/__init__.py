@@ -1,0 +1,1 @@
+"""The vocabulary: events, usage, quality, fingerprints, limits and settings."""

@@ -1,0 +1,1 @@
+"""Aggregates, quality flags, prices, portable artifacts, comparison and rendering."""

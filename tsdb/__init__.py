@@ -1,0 +1,1 @@
+"""The TSDB port, the series schema, and one module per back end."""

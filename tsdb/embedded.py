@@ -1,0 +1,53 @@
+"""The default back end: one SQLite file, for one machine."""
+
+import os
+import threading
+from collections.abc import Sequence
+
+from . import point_table
+from .port import Point, Reading, Selection, Traits
+from .schema import Family
+from .sqlite import connect, scrub, transaction
+
+FILE_NAME = "tsdb.sqlite"
+_MIGRATIONS = (
+    f"""{point_table.TABLES};
+    CREATE TABLE store (identity TEXT);
+    INSERT INTO store VALUES ('embedded:' || hex(randomblob(8)))""",
+)
+
+
+class Embedded:
+    def __init__(self, folder: str) -> None:
+        self._db = connect(os.path.join(folder, FILE_NAME), _MIGRATIONS)
+        self._points = point_table.PointTable(self._db)
+        self._lock = threading.Lock()
+        # A file that was lost and made anew is another store, which has to be filled again.
+        self.identity: str = self._db.execute("SELECT identity FROM store").fetchone()[0]
+
+    def write(self, points: Sequence[Point]) -> None:
+        with self._lock:
+            try:
+                with transaction(self._db):
+                    self._points.put(points)
+            except BaseException:
+                self._points.forget()
+                raise
+
+    def read(self, selection: Selection) -> Reading:
+        with self._lock:
+            return self._points.read(selection)
+
+    def delete(self, family: Family, host: str, before: int) -> None:
+        """Every point in the file is this machine's, whatever its host label was."""
+        with self._lock:
+            with transaction(self._db):
+                deleted = self._points.delete(family, before)
+            if deleted:
+                scrub(self._db)
+
+    def traits(self) -> Traits:
+        return Traits(durable=True, keeps_evidence=True)
+
+    def close(self) -> None:
+        self._db.close()

@@ -1,0 +1,71 @@
+"""The series. Every point is a running value for one step of time, under a revision number.
+
+Points are immutable and the highest revision wins, so a retry or a correction is exact on
+every back end. Names, labels and fields are stored by users: add to them, never change them.
+"""
+
+from typing import Literal, NamedTuple
+
+from ..evidence.clock import BUCKET, MINUTE
+
+Family = Literal["totals", "evidence"]
+RETENTION_LABEL: dict[Family, str] = {"totals": "long", "evidence": "7d"}
+
+# A call's band is the highest of these that its input exceeds. Every long-context price starts
+# at one of them, so one rate fits all the calls of a series.
+BANDS = (0, 32_000, 100_000, 128_000, 199_999, 200_000, 256_000, 272_000, 512_000, 524_288)
+OVERFLOW_LABEL = "(overflow)"
+
+
+class Measurement(NamedTuple):
+    name: str
+    family: Family
+    labels: tuple[str, ...]  # a label's value may be empty
+    fields: tuple[str, ...]  # whole numbers, from 0 to under 10**12
+    step: int = BUCKET  # a point's time is a multiple of this, and its revision is below it
+
+
+# `cache` says which cache figures were reported: both, read, write or none.
+# `last` is the latest observation's offset in the bucket, in ms.
+USAGE = Measurement(
+    "agentteam_usage",
+    "totals",
+    ("host", "agent", "runtime", "model", "origin", "tier", "band", "kind", "cache"),
+    ("input", "cache_read", "cache_write", "cache_write_1h", "output", "observations", "last"),
+)
+GAPS = Measurement("agentteam_gaps", "totals", ("host", "agent", "runtime", "code"), ("count",))
+
+# `epoch` names the local state that made the ids. After that state is lost, logs are read again
+# under new ids, and the earlier evidence must not count beside them.
+_OWNER = ("host", "epoch", "agent", "runtime", "run", "session")
+_CALL_LABELS = (*_OWNER, "origin", "model", "version", "kind", "cache", "tie")
+_CALL_FIELDS = ("input", "cache_read", "cache_write", "output", "observations", "exposed")
+
+# `tie` is launch, none or ambiguous. `exposed` counts calls whose whole context is known.
+ACTIVITY = Measurement("agentteam_activity", "evidence", _CALL_LABELS, _CALL_FIELDS)
+# One observation of a Run. `slot` is its ordinal in that Run and minute, `offset` its ms.
+CALL = Measurement(
+    "agentteam_call",
+    "evidence",
+    (*_CALL_LABELS, "slot"),
+    (*_CALL_FIELDS, "offset", "after_compaction"),
+    MINUTE,
+)
+BLOCK = Measurement(
+    "agentteam_block",
+    "evidence",
+    (*_OWNER, "block", "class", "declared"),
+    ("materialized", "exposure", "calls", "uses"),
+)
+# `fact` is gap (a code), task (a fingerprint), build (`<block id> <fingerprint>`),
+# session (the Run used it), or untied (a root call in that session that no launch claims).
+FACT = Measurement("agentteam_fact", "evidence", (*_OWNER, "fact", "value"), ("count",))
+# Written again in each bucket in which the launch changes or works, so it outlives its start.
+LAUNCH = Measurement(
+    "agentteam_launch",
+    "evidence",
+    ("host", "epoch", "agent", "runtime", "run", "version", "model", "build"),
+    ("started_s", "started_ms", "order", "partial", "gauged", "gauge_used", "gauge_size"),
+)
+
+MEASUREMENTS = {each.name: each for each in (USAGE, GAPS, ACTIVITY, CALL, BLOCK, FACT, LAUNCH)}
