@@ -1,0 +1,59 @@
+"""List the reports that tsdb.yaml schedules, or write them now."""
+
+import argparse
+import json
+import sys
+
+from ..evidence.errors import InputError
+from ..evidence.home import config_file, state_folder
+from ..reports.text import printable
+
+EXAMPLE = "agentteam token schedule run weekly"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "action",
+        nargs="?",
+        choices=("list", "run"),
+        default="list",
+        help="`list` shows each one's last result; `run` writes now and prints the files' paths",
+    )
+    parser.add_argument("name", nargs="?", metavar="NAME", help="the one to run; all by default")
+    parser.add_argument("--json", action="store_true", help="print the results of `run` as JSON")
+    parser.add_argument("--no-daemon", action="store_true", help="work inside this command")
+
+
+def run(args: argparse.Namespace) -> int:
+    return _run(args) if args.action == "run" else _list(args)
+
+
+def _list(args: argparse.Namespace) -> int:
+    from ..daemon.schedules import last_results
+    from ..evidence.settings import load_settings
+
+    if args.name is not None or args.json:
+        raise InputError("NAME and --json go with `schedule run`.")
+    folder = state_folder()
+    schedules = load_settings(config_file(folder)).schedules
+    if not schedules:
+        print(f"There are no `schedules` in {config_file(folder)}.", file=sys.stderr)
+    for line in last_results(folder, schedules):
+        print(line)
+    return 0
+
+
+def _run(args: argparse.Namespace) -> int:
+    from ..daemon.client import call
+
+    answer = json.loads(call("schedule", {"name": args.name}, no_daemon=args.no_daemon))
+    results = answer["results"]
+    if args.json:
+        print(json.dumps(answer, indent=2))
+    else:
+        for path in (path for result in results for path in result["files"]):
+            print(printable(path))
+    failed = [result for result in results if result["error"] is not None]
+    for result in failed:
+        print(printable(f"{result['name']} failed: {result['error']}"), file=sys.stderr)
+    return 1 if failed else 0

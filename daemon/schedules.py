@@ -1,0 +1,162 @@
+"""Writing the reports that tsdb.yaml schedules. A schedule never touches the switch."""
+
+import logging
+import os
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from itertools import count
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from ..evidence.clock import DAY, MINUTE, iso
+from ..evidence.errors import InputError, ProductError
+from ..evidence.home import config_file
+from ..evidence.schedule_settings import Schedule
+from ..reports.portable.files import write_new
+from ..reports.text import printable
+from .schedule_record import Record, Result, WrittenFile, locked_record
+
+if TYPE_CHECKING:
+    from .service import Service
+
+RETRY = 15 * MINUTE
+
+_log = logging.getLogger(__name__)
+
+
+class Results(Struct):
+    results: list[Result]
+
+
+def run_due(service: "Service") -> None:
+    """However many times were missed, as while the machine slept, a schedule runs once."""
+    for schedule in service.settings.schedules:
+        try:
+            if schedule.cron is not None:
+                _run_if_due(service, schedule)
+        except Exception as error:  # the daemon must go on collecting
+            _log.warning("Schedule %s: %s", schedule.name, _explained(error))
+
+
+def run_now(service: "Service", name: str | None) -> Results:
+    """Run the named schedule, or all of them. One that fails does not stop the others."""
+    schedules = service.settings.schedules
+    if not schedules:
+        raise InputError(f"There are no `schedules` in {config_file(service.folder)}.")
+    chosen = [schedule for schedule in schedules if name in (None, schedule.name)]
+    if not chosen:
+        known = ", ".join(schedule.name for schedule in schedules)
+        raise InputError(f"No schedule is named {printable(name or '')}. There are: {known}.")
+    results = []
+    for schedule in chosen:
+        with locked_record(service.folder, schedule.name) as record:
+            results.append(_run(service, schedule, record))
+    return Results(results)
+
+
+def last_results(folder: str, schedules: Sequence[Schedule]) -> list[str]:
+    return [printable(_status(folder, schedule)) for schedule in schedules]
+
+
+def _status(folder: str, schedule: Schedule) -> str:
+    record = Record.read(folder, schedule.name)
+    if (last := record.last) is None:
+        result = "has not run yet"
+    elif last.error is not None:
+        result = f"failed at {last.at}: {last.error.rstrip('.')}"
+    else:
+        result = f"succeeded at {last.at}, wrote {', '.join(last.files)}"
+    if schedule.cron is None:
+        return f"{schedule.name}: {result}; runs only when asked"
+    if record.timetable != _timetable(schedule):
+        return f"{schedule.name}: {result}; waits for the daemon to start"
+    due = _due_at(schedule, record)
+    return f"{schedule.name}: {result}; next due {'never' if due is None else iso(due)}"
+
+
+def _timetable(schedule: Schedule) -> str:
+    return f"{schedule.cron} {schedule.timezone}"
+
+
+def _due_at(schedule: Schedule, record: Record) -> int | None:
+    due = schedule.next_after(record.done_until)
+    return None if due is None else max(due, record.retry_at)
+
+
+def _run_if_due(service: "Service", schedule: Schedule) -> None:
+    with locked_record(service.folder, schedule.name) as record:
+        now = service.now()
+        # A new timetable has missed nothing. Nor may a clock that once ran ahead silence it.
+        if record.timetable != _timetable(schedule) or record.done_until > now + DAY:
+            record.timetable, record.done_until, record.retry_at = _timetable(schedule), now, 0
+            record.write(service.folder, schedule.name)
+        elif (due := _due_at(schedule, record)) is not None and due <= now:
+            _run(service, schedule, record)
+
+
+def _run(service: "Service", schedule: Schedule, record: Record) -> Result:
+    now = service.now()
+    result = record.last = Result(name=schedule.name, at=iso(now), files=[], error="interrupted")
+    # Noted first, so that a report that kills the daemon is not tried again on every start.
+    record.retry_at = now + RETRY
+    record.write(service.folder, schedule.name)
+    try:
+        written = _write(service, schedule, _contents(service, schedule), now)
+    except Exception as error:
+        result.error = _explained(error)
+    else:
+        result.files, result.error = [file.path for file in written], None
+        record.timetable, record.done_until, record.retry_at = _timetable(schedule), now, 0
+        record.reports = _pruned([*record.reports, written], schedule.keep)
+    record.write(service.folder, schedule.name)
+    return result
+
+
+def _contents(service: "Service", schedule: Schedule) -> Mapping[str, bytes]:
+    from ..reports.requests import AnalyzeRequest
+    from ..reports.scheduled import render, usage_requests
+
+    analysis = service.analyze(AnalyzeRequest(window=schedule.window, agent=schedule.agent))
+    usage = [service.usage(request) for request in usage_requests(schedule, analysis)]
+    return render(schedule, analysis, usage, service.key, service.folder)
+
+
+def _write(
+    service: "Service", schedule: Schedule, contents: Mapping[str, bytes], now: int
+) -> list[WrittenFile]:
+    """Every format or none, under a name that no file has."""
+    folder = os.path.join(service.folder, "reports")
+    if schedule.folder is not None:
+        beside_settings = os.path.dirname(config_file(service.folder))
+        folder = os.path.normpath(
+            os.path.join(beside_settings, os.path.expanduser(schedule.folder))
+        )
+    os.makedirs(folder, mode=0o777 if schedule.portable else 0o700, exist_ok=True)
+    stamp = f"{datetime.fromtimestamp(now // 1000, schedule.zone()):%Y-%m-%d-%H%M%S}"
+    stem = os.path.join(folder, f"{schedule.name}-{stamp}")
+    stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    free = next(s for s in stems if not any(os.path.lexists(f"{s}.{end}") for end in contents))
+    written: list[WrittenFile] = []
+    try:
+        for extension, content in contents.items():
+            write_new(f"{free}.{extension}", content, private=not schedule.portable)
+            written.append(WrittenFile.of(f"{free}.{extension}", content))
+    except OSError as error:
+        for file in written:
+            file.delete()
+        raise ProductError(f"Cannot write in {folder}: {error.strerror}") from None
+    return written
+
+
+def _pruned(reports: list[list[WrittenFile]], keep: int) -> list[list[WrittenFile]]:
+    left = ([file for file in report if not file.delete()] for report in reports[:-keep])
+    return [*filter(None, left), *reports[-keep:]]
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, ProductError):
+        return str(error)
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    return f"{type(error).__name__}: {error}"

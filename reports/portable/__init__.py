@@ -1,0 +1,1 @@
+"""Reports that are safe to post in public: their model, export, import and comparison."""

@@ -1,0 +1,53 @@
+"""The names behind hashed block ids, kept on the machine that hashed them.
+
+There is one owner-only file a day. Like the evidence they come from, they last seven days.
+"""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+
+import msgspec
+
+from ...evidence.clock import DAY, EVIDENCE_RETENTION
+from ...evidence.home import write_private
+
+
+def remember_names(folder: str, names: Mapping[str, str], now: int) -> None:
+    """Never raises: without its names a comparison only shows hashes."""
+    forget_old_names(folder, now)
+    path = os.path.join(folder, "names", f"{now // DAY}.json")
+    if names:
+        with suppress(OSError):
+            write_private(path, msgspec.json.encode({**_read(path), **names}), durable=False)
+
+
+def known_names(folder: str, now: int) -> dict[str, str]:
+    """Only reads, so that `compare` leaves no state behind."""
+    names: dict[str, str] = {}
+    for path, expired in _files(folder, now):
+        if not expired:
+            names |= _read(path)
+    return names
+
+
+def forget_old_names(folder: str, now: int) -> None:
+    for path, expired in _files(folder, now):
+        if expired:
+            with suppress(OSError):
+                os.unlink(path)
+
+
+def _files(folder: str, now: int) -> Iterator[tuple[str, bool]]:
+    with suppress(OSError):
+        for name in os.listdir(os.path.join(folder, "names")):
+            if (day := name.partition(".")[0]).isdecimal():
+                yield os.path.join(folder, "names", name), int(day) * DAY + EVIDENCE_RETENTION < now
+
+
+def _read(path: str) -> dict[str, str]:
+    try:
+        with open(path, "rb") as file:
+            return msgspec.json.decode(file.read(), type=dict[str, str])
+    except (OSError, ValueError, msgspec.DecodeError):
+        return {}

@@ -1,0 +1,28 @@
+"""JSON Schemas of the formats that other programs read and write.
+
+The files beside this module are its output, for those who want them without running anything.
+"""
+
+from typing import Any
+
+import msgspec
+
+from ....evidence.events import Event
+from ..comparison_model import Comparison
+from ..model import Portable
+
+_MODELS: dict[str, tuple[str, Any]] = {
+    "analysis": ("agentteam-token-analysis/v2, portable", Portable),
+    "comparison": ("agentteam-token-comparison/v2", Comparison),
+    "events": ("One line of agentteam-token events", Event),
+}
+
+
+def json_schema(name: str) -> bytes:
+    title, model = _MODELS[name]
+    schema = {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": title,
+        **msgspec.json.schema(model),
+    }
+    return msgspec.json.format(msgspec.json.encode(schema)) + b"\n"

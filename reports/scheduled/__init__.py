@@ -1,0 +1,51 @@
+"""The files of a scheduled report: JSON, Markdown, CSV and self-contained HTML."""
+
+from collections.abc import Callable
+
+import msgspec
+
+from ...evidence.clock import DAY
+from ...evidence.keys import Key
+from ...evidence.schedule_settings import Format, Schedule
+from ..models import Analysis, Grouping, UsageReport
+from ..portable.document import as_markdown
+from ..portable.export import export_analysis
+from ..portable.importing import read_portable
+from ..requests import UsageRequest
+from .content import local_content, portable_content
+from .formats import as_csv, as_html, document_parts
+
+
+def usage_requests(schedule: Schedule, analysis: Analysis) -> list[UsageRequest]:
+    """Over the analysis's own window. A portable report never even asks for names."""
+    period: Grouping = "hour" if (analysis.scope.window_ms or 0) <= 2 * DAY else "day"
+    groupings: list[Grouping] = [period] if schedule.portable else [period, "agent", "model"]
+    return [
+        UsageRequest(
+            by=[grouping],
+            since=analysis.scope.since,
+            timezone=str(schedule.zone()),
+            agent=schedule.agent,
+        )
+        for grouping in groupings
+    ]
+
+
+def render(
+    schedule: Schedule, analysis: Analysis, usage: list[UsageReport], key: Key, folder: str
+) -> dict[str, bytes]:
+    """Each file's content, by its extension."""
+    if schedule.portable:
+        as_json = export_analysis(analysis, key, names_folder=folder)
+        # Read back, so that the other formats can show only what the allow-list let through.
+        content = portable_content(read_portable(as_json, schedule.name), usage[0])
+    else:
+        as_json = msgspec.json.format(msgspec.json.encode(analysis)) + b"\n"
+        content = local_content(analysis, usage)
+    writers: dict[Format, tuple[str, Callable[[], bytes]]] = {
+        "json": ("json", lambda: as_json),
+        "markdown": ("md", lambda: as_markdown(document_parts(content)).encode()),
+        "csv": ("csv", lambda: as_csv(content)),
+        "html": ("html", lambda: as_html(content)),
+    }
+    return {extension: write() for extension, write in (writers[f] for f in schedule.formats)}
