@@ -1,0 +1,123 @@
+"""Adding to and removing from JSON in place, so that comments and layout stay as they are."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+
+_TOKEN = re.compile(r'(\s+|//[^\n]*|/\*.*?\*/)|"(?:[^"\\]|\\.)*"|[\w.+-]+|.', re.S)
+_CLOSERS = {"{": "}", "[": "]"}
+
+
+class _Node:
+    """A value at `start:end`. As a member, it begins at `lead`, with its key."""
+
+    def __init__(self, start: int, end: int) -> None:
+        self.lead = self.start = start
+        self.end = end
+        self.key: str | None = None
+        self.comma: int | None = None
+        self.children: list[_Node] = []
+
+
+def append(text: str, path: list[str], item: object) -> str:
+    """Add to the end of the array at the path, which is made if need be. Raises ValueError."""
+    nodes = _descend(text, path)
+    parent, missing = nodes[-1], path[len(nodes) - 1 :]
+    value = [item] if missing else item
+    for key in reversed(missing[1:]):
+        value = {key: value}
+    name = f"{json.dumps(missing[0])}: " if missing else ""
+    unit = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
+    newline = "\r\n" if "\r\n" in text else "\n"
+    outer = newline + unit * (len(nodes) - 1)
+    member = "\n" + name + json.dumps(value, indent=unit, ensure_ascii=False)
+    member = member.replace("\n", outer + unit)
+    if parent.children:
+        at = parent.children[-1].end
+        return f"{text[:at]},{member}{text[at:]}"
+    return text[: parent.start + 1] + member + outer + text[parent.start + 1 :]
+
+
+def remove(text: str, path: list[str], unwanted: Callable[[str], bool], keep: int = 0) -> str:
+    """Undo `append` for each unwanted item. Of the path's containers, those that this empties
+    go too, but for the first `keep`."""
+    while len(nodes := _descend(text, path)) > len(path):
+        item = next((n for n in nodes[-1].children if unwanted(text[n.start : n.end])), None)
+        if item is None:
+            break
+        while len(nodes) > keep + 1 and len(nodes[-1].children) == 1:
+            item = nodes.pop()
+        text = _without(text, nodes[-1], item)
+    return text
+
+
+def depth(text: str, path: list[str]) -> int:
+    """How many of the path's containers exist."""
+    return len(_descend(text, path)) - 1
+
+
+def _without(text: str, parent: _Node, item: _Node) -> str:
+    before, after = text[: item.lead].rstrip(), text[item.end :]
+    if "//" in before.rpartition("\n")[2] and not before.endswith((",", "{", "[")):
+        before = text[: item.lead]  # the line break ends a comment
+    position = parent.children.index(item)
+    if position:
+        comma = parent.children[position - 1].comma or 0
+        return before[:comma] + before[comma + 1 :] + after
+    if item.comma is not None:
+        return before + text[item.end : item.comma] + text[item.comma + 1 :]
+    return before + re.sub(r"\A\r?\n[ \t]*", "", after)
+
+
+def _descend(text: str, path: list[str]) -> list[_Node]:
+    """The root, and each container of the path as far as it exists."""
+    tokens = (token for token in _TOKEN.finditer(text) if not token[1])
+    try:
+        nodes = [_parse(next(tokens), tokens)]
+    except (StopIteration, RecursionError):
+        raise ValueError("it ends too early, or is nested too deeply") from None
+    if extra := next(tokens, None):
+        raise _unexpected(extra)
+    for level, key in enumerate([*path, None]):
+        kind, opener = ("an object", "{") if key else ("a list", "[")
+        if text[nodes[-1].start] != opener:
+            raise ValueError(f"`{'.'.join(path[:level]) or 'the whole'}` must be {kind}")
+        named = [child for child in nodes[-1].children if key and child.key == key]
+        if not named:
+            break
+        nodes.append(named[-1])
+    return nodes
+
+
+def _parse(first: re.Match[str], tokens: Iterator[re.Match[str]]) -> _Node:
+    node = _Node(first.start(), first.end())
+    if first[0] not in _CLOSERS:
+        _scalar(first)
+        return node
+    while (token := next(tokens))[0] != _CLOSERS[first[0]]:
+        if node.children and node.children[-1].comma is None:
+            if token[0] != ",":
+                raise _unexpected(token)
+            node.children[-1].comma = token.start()
+        elif first[0] == "[":
+            node.children.append(_parse(token, tokens))
+        else:
+            key = _scalar(token)
+            if not isinstance(key, str) or next(tokens)[0] != ":":
+                raise _unexpected(token)
+            node.children.append(member := _parse(next(tokens), tokens))
+            member.key, member.lead = key, token.start()
+    node.end = token.end()
+    return node
+
+
+def _scalar(token: re.Match[str]) -> object:
+    try:
+        return json.loads(token[0])
+    except ValueError:
+        raise _unexpected(token) from None
+
+
+def _unexpected(token: re.Match[str]) -> ValueError:
+    line = token.string.count("\n", 0, token.start()) + 1
+    return ValueError(f"line {line} is not valid JSON")

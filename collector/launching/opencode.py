@@ -1,0 +1,39 @@
+"""OpenCode: a plugin names each assistant message, and shows the context that its log lacks."""
+
+import json
+import os
+from urllib.parse import quote
+
+from . import hook, json_text
+from .launch import Launch
+
+_PLUGIN = os.path.join(os.path.dirname(os.path.abspath(__file__)), "opencode_plugin.js")
+_LISTENER = "AGENTTEAM_OPENCODE_LISTENER"
+
+
+def config_folder() -> str:
+    base = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+    return os.path.join(base, "opencode")
+
+
+def standalone_plugin(state_folder: str) -> str:
+    """The plugin as `setup` installs it: a copy that knows how to start its listener."""
+    command = json.dumps(hook.arguments("opencode", state_folder))
+    with open(_PLUGIN, encoding="utf-8") as file:
+        return file.read().replace("const INSTALLED = null", f"const INSTALLED = {command}")
+
+
+def prepare(launch: Launch, arguments: list[str], environment: dict[str, str]) -> list[str]:
+    config = environment.get("OPENCODE_CONFIG_CONTENT", "").strip() or "{}"
+    address = f"file://{quote(_PLUGIN)}"
+    if address not in config:
+        config = json_text.append(config, ["plugin"], address)
+    environment["OPENCODE_CONFIG_CONTENT"] = config
+    environment[_LISTENER] = json.dumps(hook.arguments("opencode", launch.state_folder))
+    return arguments
+
+
+def obstacle(arguments: list[str], environment: dict[str, str]) -> str | None:
+    if arguments[:1] == ["attach"] or any(word.startswith("--attach") for word in arguments):
+        return "its turns run in another process"
+    return "--pure turns plugins off" if "--pure" in arguments else None

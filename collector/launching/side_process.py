@@ -1,0 +1,32 @@
+"""Handing this process over to a runtime, with helpers that work beside it and not above it."""
+
+import os
+import signal
+from collections.abc import Callable
+
+
+def become(command: list[str], environment: dict[str, str]) -> None:
+    """Replace this process, so that its pid, terminal, signals and status are the command's."""
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execvpe(command[0], command, environment)
+
+
+def detach(work: Callable[[], None], stdin: int | None = None, stdout: int | None = None) -> None:
+    """Do the work in a process that is no child of the runtime and gets none of its signals."""
+    if middle := os.fork():
+        if os.waitpid(middle, 0)[1]:
+            raise OSError("no process could be started")
+        return
+    try:
+        os.setsid()
+        if os.fork():
+            os._exit(0)
+        nothing = os.open(os.devnull, os.O_RDWR)
+        for target, source in enumerate((stdin, stdout, None)):
+            os.dup2(nothing if source is None else source, target)
+        # Whoever waits for the end of a pipe must not wait for this process.
+        os.closerange(3, max(map(int, os.listdir("/dev/fd"))) + 1)
+        work()
+    finally:
+        os._exit(1)
