@@ -25,5 +25,5 @@ def decode_json(decoder: msgspec.json.Decoder[T], line: bytes) -> T:
         raise ValueError(
             f"not one JSON value in UTF-8: {error.msg}, column {error.colno}"
         ) from None
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise ValueError(str(error)) from None
+    except RecursionError:
+        raise ValueError("nested too deeply") from None

@@ -20,7 +20,7 @@ class Flag(Struct, frozen=True, rename="camel", omit_defaults=True):
     model: str | None = None
     agent: str | None = None
     run_ref: str | None = None
-    session_ref: str | None = None
+    applies_to: Literal["sessions"] | None = None  # without it or `run_ref`, the summary
 
 
 # Bits of `Observation.flags`. They are stored, so none may change.
@@ -35,7 +35,8 @@ BAD_TIME = 1 << 15
 UNLOGGED_COMPACTION = 1 << 16
 UNMARKED_FORK = 1 << 17
 TOO_LARGE = 1 << 18
-OVERFLOW = 1 << 19
+AGENT_OVERFLOW = 1 << 19
+MODEL_OVERFLOW = 1 << 20
 ANY_GAP = ~0xFF
 
 
@@ -114,11 +115,17 @@ GAPS = {
         "A log line, or what a compressed log expands to, is past the limit and was skipped.",
         "`agentteam token doctor` names the file.",
     ),
-    OVERFLOW: Gap(
-        "overflow",
-        ("agent", "model"),
-        "There are more Agents or models than the limit; the rest count under `(overflow)`.",
-        "Raise `limits.agents` or `limits.models` in tsdb.yaml.",
+    AGENT_OVERFLOW: Gap(
+        "agent_overflow",
+        ("agent",),
+        "There are more Agents than the limit; the rest count under `(overflow)`.",
+        "Raise `limits.agents` in tsdb.yaml.",
+    ),
+    MODEL_OVERFLOW: Gap(
+        "model_overflow",
+        ("model",),
+        "There are more models than the limit; the rest count under `(overflow)`.",
+        "Raise `limits.models` in tsdb.yaml.",
     ),
 }
 GAPS_BY_CODE = {gap.code: gap for gap in GAPS.values()}

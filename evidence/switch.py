@@ -52,6 +52,14 @@ class Switch:
             ]
             if not on:
                 periods.append([now, _FOREVER])
-            content = json.dumps({"on": on, "offPeriods": periods}).encode()
-            write_private(os.path.join(folder, "switch.json"), content)
-            return cls(on, periods)
+            return cls(on, periods)._save(folder)
+
+    @classmethod
+    def seal(cls, folder: str) -> None:
+        """Turn it off as if it always had been, so that erased detail is never read back."""
+        cls(False, [[0, _FOREVER]])._save(folder)
+
+    def _save(self, folder: str) -> "Switch":
+        content = json.dumps({"on": self.on, "offPeriods": self._off_periods}).encode()
+        write_private(os.path.join(folder, "switch.json"), content)
+        return self

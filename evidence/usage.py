@@ -21,6 +21,7 @@ REPLAYED = 1 << 3  # matches its parent session's sequence, so counts there
 SHADOWED = 1 << 4  # its launch reports the numbers itself
 OWN = 1 << 5  # provably made after its session forked
 SENT = 1 << 6  # came in an event, not from a log
+INHERITED = 1 << 7  # the TSDB had counted it before this state was made
 UNCOUNTED = VOID | REPLAYED | SHADOWED
 
 
@@ -35,6 +36,17 @@ class Detail(Struct, array_like=True, gc=False):
     used: tuple[str, ...] = ()  # blocks whose tools were called since then
     tasks: tuple[str, ...] = ()  # task fingerprints since then
     after_compaction: bool = False
+    root_session: int = 0  # for a sub-agent that has a session of its own
+
+
+class Placement(Struct, array_like=True, gc=False):
+    """Where an observation's evidence was written, so that it can be taken back."""
+
+    run: int  # 0 for none
+    tie: Literal["launch", "none", "ambiguous"]
+    suspects: tuple[int, ...] = ()  # launches that had its session open but do not claim it
+    detail: Detail | None = None  # where its launch adds to the log's, or replaces it
+    slot: int = 0
 
 
 class Observation(Struct, array_like=True, gc=False):
@@ -58,3 +70,5 @@ class Observation(Struct, array_like=True, gc=False):
     cache_write_1h: int = 0
     tier: str = "standard"
     detail: Detail | None = None
+    named: str = ""  # the Agent of its launch, which outranks `agent`
+    placement: Placement | None = None

@@ -218,6 +218,7 @@ class Analysis(_Model, kw_only=True):
     snapshot_at: str
     scope: Scope
     collection: Literal["on", "off"]
+    headline: str = ""
     summary: Summary
     agents: list[AgentSummary]
     runs: list[Run]

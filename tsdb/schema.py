@@ -51,14 +51,16 @@ CALL = Measurement(
     (*_CALL_FIELDS, "offset", "after_compaction"),
     MINUTE,
 )
+# `uses` counts the calls to an MCP server, or the times that a `listed` skill was listed.
 BLOCK = Measurement(
     "agentteam_block",
     "evidence",
     (*_OWNER, "block", "class", "declared"),
     ("materialized", "exposure", "calls", "uses"),
 )
-# `fact` is gap (a code), task (a fingerprint), build (`<block id> <fingerprint>`),
-# session (the Run used it), or untied (a root call in that session that no launch claims).
+# `fact` is gap (`<origin> <code>`), task (a fingerprint), untied (a root call in the Run's session
+# that it does not claim), or build or declared_build (`<block id> <fingerprint>`; empty says that
+# the build is known).
 FACT = Measurement("agentteam_fact", "evidence", (*_OWNER, "fact", "value"), ("count",))
 # Written again in each bucket in which the launch changes or works, so it outlives its start.
 LAUNCH = Measurement(

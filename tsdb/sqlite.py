@@ -44,8 +44,3 @@ def scrub(db: sqlite3.Connection) -> None:
     """Deleted rows stay in the file's bytes until it is rewritten."""
     db.execute("VACUUM")
     db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def is_damage(error: BaseException) -> bool:
-    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -1,0 +1,67 @@
+"""Show totals and cost, by period, Agent, runtime, model or origin."""
+
+import argparse
+import sys
+
+from ..evidence.errors import InputError
+from .asking import ask, print_json
+
+EXAMPLE = """\
+agentteam token usage --by day,agent --since 7d
+agentteam token usage --all --by month,model --csv"""
+_GROUPINGS = ("hour", "day", "week", "month", "agent", "runtime", "model", "origin", "host")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--by", default="day", metavar="KEYS", help=f"any of {', '.join(_GROUPINGS)} (default: day)"
+    )
+    add("--since", metavar="D", help="a date, a time, or a span such as 7d (default: 30 days)")
+    add("--until", metavar="D", help="likewise; a date is included")
+    add("--all", action="store_true", help="all history")
+    add("--timezone", metavar="TZ", help="such as Asia/Kathmandu (default: this machine's)")
+    add("--agent", metavar="NAME", help="only this Agent")
+    add("--runtime", metavar="NAME", help="only this runtime")
+    add("--model", metavar="NAME", help="only this model")
+    add("--host", metavar="LABEL", help="another host on a shared server, or `all`")
+    formats = parser.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print JSON")
+    formats.add_argument("--csv", action="store_true", help="print CSV")
+
+
+def run(args: argparse.Namespace) -> int:
+    by = [key for part in args.by.split(",") if (key := part.strip().lower())]
+    if unknown := [key for key in by if key not in _GROUPINGS]:
+        raise InputError(f"--by: {unknown[0]!r} is not one of {', '.join(_GROUPINGS)}")
+    passed = ("since", "until", "all", "agent", "runtime", "model", "host")
+    request = {name: getattr(args, name) for name in passed}
+    result = ask("usage", {**request, "by": by, "timezone": args.timezone or _local_zone()}, args)
+    if args.json:
+        print_json(result)
+        return 0
+    import msgspec
+
+    from ..reports.models import UsageReport
+
+    report = msgspec.json.decode(result, type=UsageReport)
+    if args.csv:
+        from ..reports.usage_csv import usage_csv
+
+        sys.stdout.buffer.write(usage_csv(report).encode())
+        for line in dict.fromkeys(f"{flag.state}: {flag.reason}" for flag in report.data_quality):
+            print(line, file=sys.stderr)
+    else:
+        from ..reports.usage_table import print_usage
+
+        print_usage(report)
+    return 0
+
+
+def _local_zone() -> str:
+    import tzlocal
+
+    try:
+        return tzlocal.get_localzone_name() or "UTC"
+    except (LookupError, ValueError):
+        raise InputError("this machine's time zone has no name; give one with --timezone") from None

@@ -1,0 +1,145 @@
+"""The shape that every adapter has, and what it is given and gives back."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Literal, NamedTuple
+
+from msgspec import Meta, Struct
+
+from ...evidence import limits
+from ...evidence.keys import Key
+from ...evidence.quality import UNKNOWN_FORMAT
+from ...evidence.usage import Observation
+from ..walking import Signature, Walker
+
+Count = Annotated[int, Meta(ge=0, le=limits.TOKENS_PER_OBSERVATION)]
+Counts = tuple[int, ...]  # input, cache read, cache write, output, 1-hour write
+NO_COUNTS: Counts = (0, 0, 0, 0, 0)
+_EARLIEST = 1_577_836_800_000  # 2020, before any runtime
+
+
+class Capabilities(NamedTuple):
+    """What one generation of a runtime's log says."""
+
+    versions: str
+    record: str
+    input_inclusive: bool
+    cache_read_subset: bool
+    counter: Literal["delta", "cumulative"]
+    scope: str
+    replaced_by: str
+    stable_id: bool
+    blocks: str
+
+
+class Cursor(Struct, array_like=True, gc=False):
+    """How far one source has been read."""
+
+    signature: Signature = (0, 0, 0)
+    offset: int = 0
+    check: int = 0  # of the bytes at the start and just before `offset`
+    state: bytes | None = None  # the adapter's own; without it, reading starts over
+    detailed: bool = False
+    version: str = ""
+    skipped: int = 0
+    torn: bool = False
+
+
+class Job(Struct, array_like=True, gc=False):
+    runtime: str
+    path: str
+    signature: Signature
+    cursor: Cursor
+    detailed: bool
+
+
+class Snapshot(Struct, array_like=True, gc=False):
+    """A session's own running total, which also covers calls that it does not list."""
+
+    session: int
+    generation: int  # when the total started from zero
+    at: int
+    until: int | None  # calls from this time on came after it
+    agent: str
+    counts: dict[str, Counts]
+
+
+class Lineage(Struct, array_like=True, gc=False):
+    session: int
+    parent: int
+    replays_by: int = 0  # if set, it may repeat calls that its parent had made by this time
+
+
+class Outcome(Struct, array_like=True, gc=False):
+    cursor: Cursor
+    observations: list[Observation] = []
+    snapshots: list[Snapshot] = []
+    lineages: list[Lineage] = []
+    more: bool = False  # the source is large, and the rest takes another job
+    problem: str = ""  # why it could not be read
+    unsupported: bool = False
+
+
+class Tools:
+    """What decoding needs from the machine."""
+
+    def __init__(self, salt: bytes, key: Key, now: int) -> None:
+        self._arguments = salt, key, now
+        self._hasher = hashlib.blake2b(digest_size=8, key=salt)
+        self.key = key
+        self.now = now
+        self._latest = now + limits.FUTURE_MS
+
+    def __reduce__(self) -> tuple[type["Tools"], tuple[bytes, Key, int]]:
+        return Tools, self._arguments
+
+    def hash(self, text: str) -> int:
+        """Stands for a raw id in the state: keyed, and small enough for SQLite."""
+        hasher = self._hasher.copy()
+        hasher.update(text.encode("utf-8", "surrogatepass"))
+        return int.from_bytes(hasher.digest()) >> 1
+
+    def session(self, runtime: str, session: str) -> int:
+        return self.hash(f"{runtime} session {session}")
+
+    def turn(self, runtime: str, turn: str) -> int:
+        return self.hash(f"{runtime} turn {turn}") if turn else 0
+
+    def time(self, stamp: object) -> int:
+        """An ISO time or a number of milliseconds, or 0 if it is missing or impossible."""
+        if isinstance(stamp, str):
+            try:
+                moment = datetime.fromisoformat(stamp)
+                if moment.tzinfo is None:
+                    moment = moment.replace(tzinfo=UTC)
+                stamp = moment.timestamp() * 1000 + 0.01  # a float may fall just short
+            except (ValueError, OverflowError):
+                return 0
+        elif not isinstance(stamp, int | float):
+            return 0
+        return int(stamp) if _EARLIEST <= stamp <= self._latest else 0
+
+    def modified(self, job: Job) -> int:
+        return self.time(job.signature[2] // 1_000_000) or self.now
+
+
+class Adapter(NamedTuple):
+    runtime: str
+    title: str
+    capabilities: tuple[Capabilities, ...]
+    tested_versions: tuple[str, ...]
+    unlogged: str | None  # a kind of call that it never logs
+    roots: Callable[[Mapping[str, str]], list[str]]  # its home folders, for an environment
+    log_folders: tuple[str, ...]  # under a root
+    discover: Callable[[str, Walker], Iterator[tuple[str, Signature]]]
+    read: Callable[[Job, Tools], Outcome]
+
+
+def version_flag(version: str, highest_major: int) -> int:
+    major = version.lstrip("v").partition(".")[0]
+    return UNKNOWN_FORMAT if major.isdecimal() and int(major[:9]) > highest_major else 0
+
+
+def add_counts(counts: Counts, more: Iterable[int], sign: int = 1) -> Counts:
+    return tuple(a + sign * b for a, b in zip(counts, more, strict=True))

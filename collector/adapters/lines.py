@@ -1,0 +1,223 @@
+"""Tailing a JSON Lines log: only what was appended, in bounded memory, past any broken line."""
+
+import io
+import os
+import re
+import zlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, BinaryIO, ClassVar, Generic, TypeVar
+
+import msgspec
+
+from ...evidence import limits, quality
+from ...evidence.decoding import decode_json
+from ...evidence.usage import Observation, Origin
+from ..projects import UNKNOWN_AGENT
+from .base import Cursor, Job, Outcome, Tools, version_flag
+
+_CHUNK = limits.MIB // 2
+_SLICE = 32 * limits.MIB  # a job stops here, so that a large file shows progress
+_CHECKED = 512
+_CAREFUL_LINES = 1000  # past this many bad lines, a job only tries those that look like usage
+
+
+class LogState(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """What a decoder remembers between reads."""
+
+    agent: str = ""
+    session: int = 0
+    version: str = ""
+    version_flag: int = 0
+    at: int = 0  # the last good time
+
+
+Record = TypeVar("Record")
+State = TypeVar("State", bound=LogState)
+
+
+class LogDecoder(ABC, Generic[Record, State]):
+    """Turns one log's records into observations."""
+
+    looks_like_usage: ClassVar[re.Pattern[bytes]]
+    highest_major: ClassVar[int]  # of the versions whose records are known
+    decoder: msgspec.json.Decoder[Record]
+    state_type: type[State]
+
+    def __init__(self, job: Job, tools: Tools, stored: bytes | None) -> None:
+        self.job, self.tools = job, tools
+        self.outcome = Outcome(Cursor())
+        self.skipped = 0
+        self._turn_keys = {"": 0}
+        if stored:
+            self.state = msgspec.msgpack.decode(stored, type=self.state_type)
+        else:
+            self.state = self.state_type()
+
+    @abstractmethod
+    def feed(self, records: list[Record]) -> None: ...
+
+    def note_version(self, version: str) -> None:
+        self.state.version = version
+        self.state.version_flag = version_flag(version, self.highest_major)
+
+    def turn_key(self, turn: str) -> int:
+        if turn not in self._turn_keys:
+            self._turn_keys[turn] = self.tools.turn(self.job.runtime, turn)
+        return self._turn_keys[turn]
+
+    def when(self, stamp: object) -> tuple[int, int]:
+        """A record's time and its flag. A bad one takes that of the record before."""
+        if at := self.tools.time(stamp):
+            self.state.at = at
+            return at, 0
+        return self.state.at or self.tools.modified(self.job), quality.BAD_TIME
+
+    def mark(self, key: int, flags: int, origin: Origin = "root", turn: int = 0) -> None:
+        """Note a gap: something that the log shows but has no numbers for."""
+        state, runtime = self.state, self.job.runtime
+        at, agent = state.at or self.tools.modified(self.job), state.agent or UNKNOWN_AGENT
+        self.outcome.observations.append(
+            Observation(key, 0, at, runtime, agent, state.session, turn, origin, "none", flags)
+        )
+
+    def skip(self, what: object, flag: int) -> None:
+        self.skipped += 1
+        if self.skipped <= _CAREFUL_LINES:
+            self.mark(self.tools.hash(f"skipped {self.state.session} {self.state.at} {what}"), flag)
+
+    def take(self, lines: bytes | memoryview) -> None:
+        try:
+            records = self.decoder.decode_lines(lines)
+        except (ValueError, RecursionError):
+            for line in bytes(lines).split(b"\n"):
+                if line and not line.isspace():
+                    self._take_one(line)
+        else:
+            self.feed(records)
+
+    def _take_one(self, line: bytes) -> None:
+        if self.skipped > _CAREFUL_LINES and not self.looks_like_usage.search(line):
+            self.skipped += 1
+            return
+        try:
+            record = decode_json(self.decoder, line)
+        except msgspec.ValidationError:
+            if self.looks_like_usage.search(line):
+                self.skip(zlib.crc32(line), quality.UNKNOWN_FORMAT)
+            elif not is_whole_object(line):
+                self.skip(zlib.crc32(line), quality.BROKEN_LINE)
+        except ValueError:
+            self.skip(zlib.crc32(line), quality.BROKEN_LINE)
+        else:
+            self.feed([record])
+
+
+class _AnyObject(msgspec.Struct):
+    pass
+
+
+_any_object = msgspec.json.Decoder(_AnyObject)
+_any_value: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
+
+
+def is_whole_object(line: bytes) -> bool:
+    try:
+        decode_json(_any_object, line)
+    except ValueError:
+        return False
+    return True
+
+
+def unpack(raw: msgspec.Raw) -> Any:
+    """A field that was left undecoded, or None if the record lacks it."""
+    return decode_json(_any_value, bytes(raw)) if raw else None
+
+
+def open_log(path: str) -> BinaryIO:
+    if not path.endswith(".zst"):
+        return open(path, "rb")
+    import zstandard
+
+    reader: Any = zstandard.ZstdDecompressor().stream_reader(
+        open(path, "rb"),  # noqa: SIM115 - the reader closes it
+        read_across_frames=True,
+    )
+    return io.BufferedReader(reader)
+
+
+def read_log(kind: type[LogDecoder[Any, Any]], job: Job, tools: Tools) -> Outcome:
+    compressed = job.path.endswith(".zst")
+    with open_log(job.path) as file:
+        before = job.cursor if not compressed and _continues(file, job) else Cursor()
+        if before.offset:
+            file.seek(before.offset)
+        log = kind(job, tools, before.state)
+        outcome, cursor = log.outcome, log.outcome.cursor
+        cursor.offset = before.offset
+        stop = _expansion_limit(job) if compressed else before.offset + _SLICE
+        for lines, length in _pieces(file, stop if compressed else None):
+            if lines is None:
+                log.skip(cursor.offset, quality.TOO_LARGE)
+            elif lines[-1] == ord("\n") or bytes(lines).isspace() or is_whole_object(bytes(lines)):
+                log.take(lines)
+            else:
+                cursor.torn = True
+                break
+            cursor.offset += length
+            if cursor.offset > stop:
+                if compressed:
+                    log.skip("the rest", quality.TOO_LARGE)
+                outcome.more = not compressed
+                break
+        if compressed:
+            cursor.torn |= not cursor.offset
+        else:
+            cursor.check = _check(file, cursor.offset)
+            cursor.state = msgspec.msgpack.encode(log.state)
+    cursor.version, cursor.skipped = log.state.version, before.skipped + log.skipped
+    return outcome
+
+
+def _continues(file: BinaryIO, job: Job) -> bool:
+    """Whether the file is the one that was read, with no change but at its end."""
+    cursor = job.cursor
+    (inode, size, _), (old_inode, old_size, _) = job.signature, cursor.signature
+    grew = cursor.signature == (0, 0, 0) or (inode == old_inode and size > old_size)
+    return (
+        cursor.state is not None
+        and cursor.detailed == job.detailed
+        and grew
+        and _check(file, cursor.offset) == cursor.check
+    )
+
+
+def _check(file: BinaryIO, offset: int) -> int:
+    size = min(offset, _CHECKED)
+    return zlib.crc32(
+        os.pread(file.fileno(), size, 0) + os.pread(file.fileno(), size, offset - size)
+    )
+
+
+def _expansion_limit(job: Job) -> int:
+    by_ratio = max(limits.LOG_LINE_BYTES, job.signature[1] * limits.EXPANSION_RATIO)
+    return min(limits.EXPANDED_LOG_BYTES, by_ratio)
+
+
+def _pieces(file: BinaryIO, most: int | None) -> Iterator[tuple[bytes | memoryview | None, int]]:
+    """Runs of whole lines, with their length. None stands for one line that is too long."""
+    while chunk := file.read(_CHUNK):
+        end = chunk.rfind(b"\n") + 1
+        if end:
+            yield memoryview(chunk)[:end], end
+        if end == len(chunk):
+            continue
+        line = chunk[end:] + file.readline(limits.LOG_LINE_BYTES)
+        length = len(line)
+        if length <= limits.LOG_LINE_BYTES:
+            yield line, length
+            continue
+        while line and not line.endswith(b"\n") and (most is None or length <= most):
+            line = file.readline(_CHUNK)
+            length += len(line)
+        yield None, length

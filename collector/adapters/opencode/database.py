@@ -1,0 +1,166 @@
+"""OpenCode's SQLite store, read without writing to any of its files or holding up its writer."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import Any
+from urllib.parse import quote
+
+from ....evidence.clock import evidence_horizon
+from ...walking import Signature
+from ..base import Job, Outcome, Tools
+from .decoder import RUNTIME, SessionDecoder
+from .records import Entry, Session
+
+_MESSAGE_TABLES = ("message", "session_message")
+_CALLS_PER_JOB = 20_000
+_ATTEMPTS = 3
+
+
+def signature_of(path: str) -> Signature:
+    found = []
+    for name in (path, os.path.realpath(path) + "-wal"):
+        with suppress(OSError):
+            found.append(os.stat(name))
+    if not found:
+        return 0, 0, 0
+    return found[0].st_ino, sum(s.st_size for s in found), max(s.st_mtime_ns for s in found)
+
+
+def read(job: Job, tools: Tools) -> Outcome:
+    for attempt in range(1, _ATTEMPTS + 1):
+        before = signature_of(job.path)
+        try:
+            with _snapshot(os.path.realpath(job.path)) as (db, isolated):
+                outcome = _read(db, job, tools)
+        except sqlite3.Error:
+            if attempt == _ATTEMPTS:
+                raise
+        else:
+            if isolated or signature_of(job.path) == before:
+                return outcome
+    raise sqlite3.OperationalError("it kept changing while it was read")
+
+
+@contextmanager
+def _snapshot(path: str) -> Iterator[tuple[sqlite3.Connection, bool]]:
+    """A read transaction, and whether SQLite keeps it apart from a writer that starts meanwhile.
+
+    A plain read-only connection would create and write the `-shm` and `-wal` files.
+    """
+    with ExitStack() as stack:
+        isolated = os.path.exists(f"{path}-wal") and os.path.getsize(f"{path}-wal") > 0
+        options = "mode=ro&readonly_shm=1" if isolated else "immutable=1"
+        if isolated and not os.path.exists(f"{path}-shm"):  # restored from a backup
+            copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "copy")
+            for suffix in ("", "-wal"):
+                shutil.copyfile(path + suffix, copy + suffix)
+            path, options = copy, "mode=ro"
+        uri = f"file:{quote(os.fsencode(path))}?{options}"
+        db = stack.enter_context(closing(sqlite3.connect(uri, uri=True, isolation_level=None)))
+        db.text_factory = lambda text: text.decode("utf-8", "replace")
+        db.execute("BEGIN")
+        yield db, isolated
+
+
+def _read(db: sqlite3.Connection, job: Job, tools: Tools) -> Outcome:
+    columns = {
+        table: {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
+        for table in (*_MESSAGE_TABLES, "part", "session", "session_v2")
+    }
+    tables = [t for t in _MESSAGE_TABLES if {"id", "session_id", "data"} <= columns[t]]
+    decoder = SessionDecoder(job, tools)
+    if not tables:
+        if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            decoder.outcome.problem = "its tables are not those of any known OpenCode release"
+            decoder.outcome.unsupported = True
+        return decoder.outcome
+    marks: dict[str, list[float]] = defaultdict(list)
+    latest: dict[str, float] = defaultdict(float)
+    for table in tables:
+        changed = "time_updated" if "time_updated" in columns[table] else "length(data)"
+        query = f"SELECT session_id, count(*), total({changed} % 1e9), max({changed}) FROM {table}"
+        for session_id, count, total, most in db.execute(f"{query} GROUP BY 1"):
+            marks[session_id] += count, total
+            latest[session_id] = max(latest[session_id], tools.time(most) or tools.now)
+    if "session_id" in columns["part"]:
+        for session_id, count in db.execute("SELECT session_id, count(*) FROM part GROUP BY 1"):
+            marks[session_id].append(count)
+    sessions = _Sessions(db, [table for table in ("session_v2", "session") if columns[table]])
+    for session_id, mark in marks.items():
+        key, checksum = tools.session(RUNTIME, session_id), hash(tuple(mark))
+        if decoder.state.sessions.get(key) == checksum:
+            continue
+        if len(decoder.outcome.observations) > _CALLS_PER_JOB:
+            decoder.outcome.more = True
+            break
+        detailed = job.detailed and latest[session_id] >= evidence_horizon(tools.now)
+        entries = _entries(db, session_id, tables, columns, detailed)
+        decoder.decode(sessions.get(session_id), entries, detailed=detailed)
+        decoder.state.sessions[key] = checksum
+    return decoder.finish()
+
+
+def _entries(
+    db: sqlite3.Connection,
+    session_id: str,
+    tables: list[str],
+    columns: dict[str, set[str]],
+    detailed: bool,
+) -> Iterator[Entry]:
+    """Version 2 migrates messages under their own ids, and leaves the old tables in place."""
+    seen: set[str] = set()
+    for table in tables:
+        role = "type" if "type" in columns[table] else "''"
+        created = "time_created" if "time_created" in columns[table] else "0"
+        rows = db.execute(
+            f"SELECT id, CAST(data AS BLOB), {role}, {created} + 0 AS created FROM {table}"
+            " WHERE session_id = ? ORDER BY created, id",
+            (session_id,),
+        )
+        for id, data, kind, at in rows:
+            if id in seen:
+                continue
+            seen.add(id)
+            parts = _parts(db, id, detailed) if table == "message" and columns["part"] else []
+            yield Entry(str(id), data or b"", parts, kind, at or 0)
+
+
+def _parts(db: sqlite3.Connection, message_id: str, detailed: bool) -> list[bytes]:
+    only_steps = "" if detailed else "AND instr(data, '\"step-')"
+    query = f"SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? {only_steps} ORDER BY id"
+    return [data or b"" for (data,) in db.execute(query, (message_id,))]
+
+
+class _Sessions:
+    def __init__(self, db: sqlite3.Connection, tables: list[str]) -> None:
+        self._db, self._tables = db, tables
+
+    def get(self, session_id: str) -> Session:
+        row = self._row(session_id)
+        ancestors, ancestor = [session_id], row
+        while (parent := ancestor.get("parent_id")) and parent not in ancestors:
+            ancestors.append(parent)
+            ancestor = self._row(parent)
+        return Session(
+            session_id,
+            ancestors[-1],
+            row.get("directory"),
+            str(row.get("version") or ""),
+            int(row.get("time_created") or 0),
+            bool(row.get("fork_session_id")),
+        )
+
+    def _row(self, session_id: str) -> dict[str, Any]:
+        """Its columns differ between releases."""
+        for table in self._tables:
+            rows = self._db.execute(f"SELECT * FROM {table} WHERE id = ?", (session_id,))
+            if row := rows.fetchone():
+                return {
+                    column[0]: value for column, value in zip(rows.description, row, strict=True)
+                }
+        return {}

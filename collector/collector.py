@@ -1,0 +1,232 @@
+"""One pass of collection: the spool, then the logs, then delivery. The caller serializes calls."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..evidence.clock import BUCKET, DAY, evidence_horizon
+from ..evidence.errors import InputError
+from ..evidence.events import Event, decode_events
+from ..evidence.keys import Key
+from ..evidence.settings import Settings
+from ..evidence.switch import Switch
+from ..tsdb.port import Tsdb
+from ..tsdb.sqlite import scrub, transaction
+from . import adoption, spool
+from .adapters.base import Tools
+from .books import Books
+from .forks import settle_forks, store_lineages
+from .host import default_host
+from .intake import Intake
+from .outbox import Outbox, enqueue
+from .remainders import settle_remainders, store_snapshots
+from .scanning import Batch, scan, work_of
+from .sources import Problem, Sources, Survey, torn_line
+from .state import open_state, read_note, write_note
+
+_OBSERVATIONS_PER_COMMIT = 150_000
+_DETAILED_WEIGHT = 6  # an observation with detail takes this much more memory
+_END_OF_TIME = 1 << 42
+
+
+class Collector:
+    books: Books
+    sources: Sources
+
+    def __init__(self, folder: str, settings: Settings, tsdb: Tsdb, now: Callable[[], int]) -> None:
+        self._folder, self._settings, self._tsdb, self._now = folder, settings, tsdb, now
+        self._db = db = open_state(folder)
+        try:
+            if (identity := read_note(db, "identity", tuple[bytes, str, str])) is None:
+                identity = os.urandom(32), os.urandom(4).hex(), default_host()
+                write_note(db, "identity", identity)
+            self._salt, self.epoch, first_host = identity
+            self.host = settings.host or first_host
+            self.outbox = Outbox(db, tsdb, self.host)
+            self._load()
+        except BaseException:
+            db.close()
+            raise
+        self.survey = Survey([], {}, [], [])
+        self.progress = 0, 0  # bytes read, and to read, in the pass that is under way
+        self.version = 0  # grows whenever a report could change
+        self.caught_up_at = self.dropped_events = self._expired_to = 0
+
+    def close(self) -> None:
+        self._db.close()
+
+    def catch_up(self, environment: Mapping[str, str] | None = None) -> None:
+        """Read all that is new, also where this environment's runtimes write."""
+        started, problems = self._now(), self.survey.problems
+        self._adopt()
+        self.sources.learn([environment] if environment else [])
+        self._take_spool()
+        self._read_logs()
+        self.expire()
+        self.outbox.deliver()
+        self.version += problems != self.survey.problems
+        self.caught_up_at = started
+
+    def ingest(self, events: list[tuple[int, Event]]) -> Intake:
+        """All of the batch, or none of it."""
+        self._adopt()
+        self._take_spool()
+        with self._entry() as books:
+            intake = Intake(books, strict=True)
+            intake.take(events)
+            self.sources.learn(intake.environments)
+        self.outbox.deliver()
+        return intake
+
+    def is_active(self, run: str) -> bool | None:
+        launch = self.books.launches.by_key.get(int(run, 16))
+        return launch.is_active() if launch else None
+
+    def expire(self) -> None:
+        now = self._now()
+        if (horizon := evidence_horizon(now)) == self._expired_to:
+            return
+        days = self._settings.retention.totals_days
+        self._delete(horizon, now - days * DAY - BUCKET if days else None)
+        self._expired_to = horizon
+
+    def erase(self, *, totals: bool) -> None:
+        """Delete all detail, and with `totals` this host's totals too."""
+        self._delete(_END_OF_TIME, _END_OF_TIME if totals else None)
+
+    def _delete(self, evidence_before: int, totals_before: int | None) -> None:
+        self._tsdb.delete("evidence", self.host, evidence_before)
+        if totals_before is not None:
+            self._tsdb.delete("totals", self.host, totals_before)
+        with self._entry() as books:
+            db, store, changes = self._db, books.observations, self._db.total_changes
+            for session in store.sessions(detail_before=evidence_before):
+                for each in store.of_session(session):
+                    if each.at < evidence_before and each.placement:
+                        store.replace(replace(each, detail=None, placement=None))
+                store.save()
+            books.points.delete("evidence", evidence_before)
+            if totals_before is not None:
+                books.points.delete("totals", totals_before)
+            books.launches.expire(evidence_before, spare_active=evidence_before < _END_OF_TIME)
+            present = (path for paths in self.survey.files.values() for path in paths)
+            self.sources.expire(evidence_before, present)
+            db.execute("DELETE FROM turns WHERE at < ?", (evidence_before,))
+            if deleted := db.total_changes > changes:
+                db.execute(
+                    "DELETE FROM outbox WHERE (series, at) NOT IN (SELECT series, at FROM points)"
+                )
+        if deleted:
+            scrub(self._db)
+            self.books = Books(self._db, self._settings, self.epoch)
+            self.version += 1
+
+    def _load(self) -> None:
+        self.books = Books(self._db, self._settings, self.epoch)
+        self.sources = Sources(self._db, self._settings)
+        self._adopted = read_note(self._db, "destination", tuple[str, str])
+
+    def _tools(self) -> Tools:
+        return Tools(self._salt, Key.load(self._folder), self._now())
+
+    def _switch(self) -> Switch:
+        return Switch.read(self._folder)
+
+    @contextmanager
+    def _entry(self) -> Iterator[Books]:
+        """One transaction: cursors, ids and points are saved together or not at all."""
+        books = self.books
+        books.begin(self._tools(), self._switch())
+        try:
+            with transaction(self._db):
+                yield books
+                settle_forks(books)
+                settle_remainders(books)
+                self.version += bool(books.launches.changed)
+                points = books.close()
+                enqueue(self._db, books.points, points)
+        except BaseException:
+            self._load()
+            raise
+        self.version += bool(points)
+
+    def _adopt(self) -> None:
+        destination = self._tsdb.identity, self.host
+        if destination == self._adopted:
+            return
+        visited = read_note(self._db, "visited", list[tuple[str, str]]) or []
+        stored = [] if destination in visited else adoption.read_totals(self._tsdb, self.host)
+        if self._adopted and self._adopted[0] == self._tsdb.identity:
+            self._tsdb.write(adoption.withdrawn(self.books, self._adopted[1]))
+        with self._entry() as books:
+            adoption.resend_everything(books)
+            adoption.adopt(books, stored)
+            write_note(self._db, "visited", list({*visited, destination}))
+            write_note(self._db, "destination", destination)
+        self._load()
+
+    def _take_spool(self) -> None:
+        folder = Path(spool.spool_folder(self._folder))
+        if not (files := sorted(folder.glob(f"*{spool.SUFFIX}"))):
+            return
+        events = []
+        for file in files:
+            try:
+                found = decode_events(file.read_bytes())
+            except (InputError, OSError):
+                self.dropped_events += 1
+                continue
+            for line, event in found:
+                # A crash before the file is deleted must not count it twice.
+                event.id = f"{file.name} {line}" if event.id is None else event.id
+            events += found
+        with self._entry() as books:
+            intake = Intake(books, strict=False)
+            intake.take(events)
+            self.sources.learn(intake.environments)
+        self.dropped_events += intake.dropped
+        for file in files:
+            with suppress(FileNotFoundError):
+                file.unlink()
+
+    def _read_logs(self) -> None:
+        tools = self._tools()
+        detail_from = evidence_horizon(tools.now) if self._switch().on else None
+        survey = self.sources.survey(tools, detail_from)
+        self.progress = 0, sum(map(work_of, survey.jobs))
+        try:
+            batches, finished = scan(survey.jobs, tools), not survey.jobs
+            while not finished:
+                with self._entry() as books:
+                    entered, finished = 0, True
+                    for batch in batches:
+                        entered += self._enter(books, batch, survey.problems)
+                        if entered > _OBSERVATIONS_PER_COMMIT:
+                            finished = False
+                            break
+        finally:
+            self.progress = 0, 0
+        self.survey = survey._replace(jobs=[])
+
+    def _enter(self, books: Books, batch: Batch, problems: list[Problem]) -> int:
+        books.offer([each for _, outcome in batch for each in outcome.observations])
+        weight, done = 0, self.progress[0]
+        for job, outcome in batch:
+            left = replace(job, cursor=outcome.cursor)
+            done += work_of(job) - (work_of(left) if outcome.more else 0)
+            weight += len(outcome.observations) * (_DETAILED_WEIGHT if job.detailed else 1)
+            if outcome.problem:
+                code = "unsupported" if outcome.unsupported else "unreadable"
+                modified = job.signature[2] // 1_000_000
+                problems.append(Problem(job.runtime, job.path, code, outcome.problem, modified))
+                continue
+            if outcome.cursor.torn:
+                problems.append(torn_line(job.runtime, job.path, outcome.cursor))
+            store_lineages(books, outcome.lineages)
+            store_snapshots(books, outcome.snapshots)
+            self.sources.advance(job, outcome)
+        self.progress = done, self.progress[1]
+        return weight

@@ -1,0 +1,60 @@
+"""Calls with no id that a fork repeats from its parent (Codex's older `token_count` events).
+
+Equal numbers alone prove nothing, since siblings can make identical calls. A call is a replay
+only if the parent had reached the same running total with it before the fork was made.
+"""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from ..evidence import quality
+from ..evidence.usage import COPY, OWN, REPLAYED, Observation
+from .adapters.base import Lineage
+from .books import Books
+from .state import as_list
+
+
+def store_lineages(books: Books, lineages: Iterable[Lineage]) -> None:
+    for each in lineages:
+        row = each.session, each.parent, each.replays_by
+        books.db.execute("REPLACE INTO lineages VALUES (?, ?, ?)", row)
+        books.observations.changed_sessions.add(each.session)
+
+
+def settle_forks(books: Books) -> None:
+    parents = books.db.execute(
+        "WITH changed AS (SELECT value FROM json_each(?)) SELECT DISTINCT parent FROM lineages"
+        " WHERE replays_by AND (session IN changed OR parent IN changed)",
+        (as_list(list(books.observations.changed_sessions)),),
+    ).fetchall()
+    for (parent,) in parents:
+        _settle(books, parent)
+
+
+def _settle(books: Books, parent: int) -> None:
+    query = "SELECT session, replays_by FROM lineages WHERE parent = ? AND replays_by ORDER BY 2, 1"
+    originals = books.observations.of_session(parent)
+    made_at = {each.variant: each.at for each in sorted(originals, key=lambda each: -each.at)}
+    # With the parent gone, or cut short, the earliest fork's copy of a call counts for it.
+    copied: set[int] = set()
+    for session, forked_at in books.db.execute(query, (parent,)).fetchall():
+        kept = set()
+        for each in books.observations.of_session(session):
+            if each.kind not in ("call", "sum") or each.flags & OWN:
+                continue
+            original = made_at.get(each.variant)
+            unsure = not originals and not each.flags & COPY
+            may_be_copy = unsure or bool(each.flags & COPY)
+            replayed = original is not None and (original <= forked_at or may_be_copy)
+            if may_be_copy:
+                replayed |= each.variant in copied
+                kept.add(each.variant)
+            _set_flags(books, each, REPLAYED * replayed | quality.UNMARKED_FORK * unsure)
+        copied |= kept
+
+
+def _set_flags(books: Books, each: Observation, flags: int) -> None:
+    flags |= each.flags & ~(REPLAYED | quality.UNMARKED_FORK)
+    if flags != each.flags:
+        books.revise(each, replace(each, flags=flags))

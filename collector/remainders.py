@@ -1,0 +1,162 @@
+"""Calls that a session's own total proves but its log does not list (Claude Code's cost-state)."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+import msgspec
+
+from ..evidence import quality
+from ..evidence.usage import INHERITED, VOID, Observation
+from .adapters.base import NO_COUNTS, Counts, Snapshot, add_counts
+from .attribution import claim_on
+from .books import Books
+from .state import as_list
+
+RUNTIME = "claude"
+_decode = msgspec.msgpack.Decoder(Snapshot).decode
+
+
+def session_turn(books: Books, session: int) -> int:
+    """A turn that every launch in a session claims, so that it is tied only if one alone did."""
+    return books.tools.hash(f"all of {session}")
+
+
+def store_snapshots(books: Books, snapshots: Iterable[Snapshot]) -> None:
+    for each in snapshots:
+        total = sum(counts[0] + counts[3] for counts in each.counts.values())
+        books.db.execute(
+            "INSERT INTO snapshots VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+            " SET until = coalesce(min(until, excluded.until), until, excluded.until)",
+            (
+                each.session,
+                each.generation,
+                each.at,
+                total,
+                each.until,
+                msgspec.msgpack.encode(each),
+            ),
+        )
+        books.observations.changed_sessions.add(each.session)
+
+
+def settle_remainders(books: Books) -> None:
+    """Work out again every remainder that the changed sessions can affect."""
+    generations = books.db.execute(
+        "WITH changed AS (SELECT value FROM json_each(?)) SELECT DISTINCT generation FROM snapshots"
+        " WHERE session IN changed"
+        " OR session IN (SELECT session FROM lineages WHERE parent IN changed)",
+        (as_list(list(books.observations.changed_sessions)),),
+    ).fetchall()
+    for (generation,) in generations:
+        # Forks share a generation. In order of first snapshot, an original precedes its forks.
+        members: dict[int, list[Snapshot]] = defaultdict(list)
+        query = "SELECT until, body FROM snapshots WHERE generation = ? ORDER BY at, total"
+        for until, body in books.db.execute(query, (generation,)).fetchall():
+            snapshot = _decode(body)
+            snapshot.until = until
+            members[snapshot.session].append(snapshot)
+        for session in members:
+            _settle(books, session, members)
+
+
+def _settle(books: Books, session: int, members: dict[int, list[Snapshot]]) -> None:
+    latest = members[session][-1]
+    stored = books.observations.of_session(session)
+    own = [each for each in _listed(stored, latest) if not latest.until or each.at < latest.until]
+    baseline, covered, proved = _coverage(books, session, own, members)
+    left = dict(latest.counts)
+    for model, counts in [*baseline.items(), *((each.model, _counts(each)) for each in covered)]:
+        left[model] = add_counts(left.get(model, NO_COUNTS), counts, -1)
+    if left.keys() - latest.counts.keys():
+        # A gateway answers under another name than it was asked by. Only the sum can be compared.
+        left = {"": tuple(sum(column) for column in zip(*left.values(), strict=True))}
+    tied = all(claim_on(each, books.launches).launch for each in own if each.origin == "root")
+    blank = Observation(
+        key=0,
+        variant=latest.generation,
+        at=latest.at,
+        runtime=RUNTIME,
+        agent=latest.agent,
+        session=session,
+        turn=session_turn(books, session) if tied else 0,
+        origin="unknown",
+        kind="none",
+    )
+    current = {}
+    for model, counts in left.items():
+        key = books.tools.hash(f"remainder {session} {latest.generation} {model}")
+        if remainder := _remainder(
+            msgspec.structs.replace(blank, key=key, model=model), counts, proved
+        ):
+            current[key] = remainder
+    for before in stored:
+        if before.variant == latest.generation and before.origin == "unknown":
+            after = current.pop(before.key, None) or msgspec.structs.replace(before, flags=VOID)
+            after.flags |= before.flags & INHERITED if after.at == before.at else 0
+            after.named, after.placement = before.named if tied else "", before.placement
+            if not tied and before.at < books.horizon and after.at == before.at:
+                after.named = before.named  # its ties have expired, which changes nothing
+            books.revise(before, after, fresh=True)
+    books.offer(list(current.values()))
+
+
+def _coverage(
+    books: Books, session: int, own: list[Observation], members: dict[int, list[Snapshot]]
+) -> tuple[dict[str, Counts], list[Observation], bool]:
+    """What a snapshot started from, the listed calls that it covers, and whether that is sure."""
+    order = list(members)
+    earlier = order[: order.index(session)]
+    first, ancestors = members[session][0], _ancestors(books, session)
+    shared_until = members[order[0]][0].at if earlier else 0
+    start = min((each.at for each in own if each.at > shared_until), default=first.at)
+    sources = [source for source in earlier if not ancestors or source == ancestors[0]]
+    carried = [
+        snapshot for source in sources for snapshot in members[source] if snapshot.at <= start
+    ]
+    if carried:
+        baseline = max(carried, key=lambda snapshot: snapshot.at)
+        return baseline.counts, [each for each in own if each.at > baseline.at], True
+    # A copy that is not marked as one may have been credited to a fork.
+    related = {*ancestors, *(() if earlier else order[1:])}
+    shared = [
+        each
+        for other in related
+        for each in _listed(books.observations.of_session(other), first)
+        if each.at <= (start if other in ancestors else first.at)
+    ]
+    return {}, own + shared, not earlier
+
+
+def _remainder(blank: Observation, counts: Counts, proved: bool) -> Observation | None:
+    input, cache_read, cache_write, output, one_hour = counts
+    fits = min(cache_read, cache_write, output, input - cache_read - cache_write) >= 0
+    if fits and not input:
+        return None  # no call; for a cut stream the total holds an output that was never sent
+    if not (fits and proved):
+        return msgspec.structs.replace(blank, flags=quality.UNPROVED_REMAINDER)
+    return msgspec.structs.replace(
+        blank,
+        kind="remainder",
+        input=input,
+        cache_read=cache_read,
+        cache_write=cache_write,
+        output=output,
+        cache_write_1h=min(max(one_hour, 0), cache_write),
+    )
+
+
+def _listed(stored: list[Observation], snapshot: Snapshot) -> list[Observation]:
+    """A launch that was killed leaves calls from before the generation began."""
+    return [each for each in stored if each.kind == "invocation" and each.at >= snapshot.generation]
+
+
+def _counts(each: Observation) -> Counts:
+    return each.input, each.cache_read or 0, each.cache_write or 0, each.output, each.cache_write_1h
+
+
+def _ancestors(books: Books, session: int) -> list[int]:
+    line = [session]
+    query = "SELECT parent FROM lineages WHERE session = ?"
+    while (row := books.db.execute(query, (line[-1],)).fetchone()) and row[0] not in line:
+        line.append(row[0])
+    return line[1:]

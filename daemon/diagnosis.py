@@ -1,0 +1,102 @@
+"""What `doctor` reports: which sources were found, and what was skipped and why."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..collector.adapters import ADAPTERS
+from ..collector.collector import Collector
+from ..evidence.home import config_file
+from ..evidence.version import VERSION
+from .recovery import DAMAGED
+from .schedules import last_results
+from .service import Environment, Service
+
+_MOST_SKIPPED = 200
+
+
+class _Model(Struct, kw_only=True, rename="camel"):
+    pass
+
+
+class Source(_Model, kw_only=True):
+    runtime: str
+    folder: str
+    state: str  # found, or no_data
+    logs: int
+    untested_versions: list[str]
+
+
+class Skipped(_Model, kw_only=True):
+    path: str
+    reason: str
+
+
+class Diagnosis(_Model, kw_only=True):
+    version: str
+    home: str
+    settings: str | None
+    backend: str
+    host: str
+    collection: str
+    undelivered_points: int
+    sources: list[Source]
+    skipped: list[Skipped]
+    schedules: list[str]
+    warnings: list[str]
+
+
+def diagnose(service: Service, environment: Environment) -> Diagnosis:
+    def look(collector: Collector) -> Diagnosis:
+        collector.catch_up(environment)
+        settings_file, skipped = config_file(service.folder), _skipped(collector)
+        warnings = list(service.tsdb.traits().warnings)
+        if len(skipped) > _MOST_SKIPPED:
+            warnings.append(f"{len(skipped) - _MOST_SKIPPED:,} more skipped files are not listed.")
+        if collector.dropped_events:
+            warnings.append(f"{collector.dropped_events:,} spooled events were bad, and dropped.")
+        for aside in sorted(Path(service.folder).glob(f"*{DAMAGED}*Z")):
+            warnings.append(f"A damaged database was set aside as {aside}.")
+        return Diagnosis(
+            version=VERSION,
+            home=service.folder,
+            settings=settings_file if os.path.exists(settings_file) else None,
+            backend=service.settings.backend,
+            host=collector.host,
+            collection="on" if service.switch.on else "off",
+            undelivered_points=collector.outbox.depth(),
+            sources=_sources(collector),
+            skipped=skipped[:_MOST_SKIPPED],
+            schedules=last_results(service.folder, service.settings.schedules),
+            warnings=warnings,
+        )
+
+    return service.use(look)
+
+
+def _sources(collector: Collector) -> list[Source]:
+    found = []
+    for (runtime, root), paths in collector.survey.files.items():
+        versions = {collector.sources.cursor_of(path).version for path in paths}
+        found.append(
+            Source(
+                runtime=runtime,
+                folder=root,
+                state="found" if paths else "no_data",
+                logs=len(paths),
+                untested_versions=sorted(versions - {"", *ADAPTERS[runtime].tested_versions}),
+            )
+        )
+    return found
+
+
+def _skipped(collector: Collector) -> list[Skipped]:
+    survey = collector.survey
+    found = [(problem.path, problem.reason) for problem in survey.problems]
+    for paths in survey.files.values():
+        for path in paths:
+            if count := collector.sources.cursor_of(path).skipped:
+                found.append((path, f"records skipped as broken, too large or unknown: {count:,}"))
+    found += [(path, "it is a link to nothing") for path in survey.skipped_links]
+    return [Skipped(path=os.fsencode(p).decode(errors="replace"), reason=r) for p, r in found]

@@ -1,0 +1,81 @@
+"""The daemon's life: it takes the state, listens, serves, and leaves when it is not needed."""
+
+import os
+import socket
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+from ..collector.processes import birth_of
+from ..evidence.errors import ProductError
+from . import address as addresses
+from .address import Address
+from .logs import log
+from .service import Service
+from .upkeep import Upkeep
+
+IDLE_SECONDS = 600
+
+
+def serve(folder: str, *, exits_when_idle: bool, ready: Callable[[Address], None]) -> None:
+    while (owned := addresses.lock(folder, "state", wait=False)) is None:
+        if other := addresses.find(folder):
+            raise ProductError(f"a daemon is already running, as process {other.pid}")
+        time.sleep(0.02)  # a command with --no-daemon has it
+    with owned, closing(Service(folder)) as service, _listener(service.settings.port) as listener:
+        token, pid = addresses.ensure_token(folder), os.getpid()
+        address = Address(
+            pid, birth_of(pid) or "", listener.getsockname()[1], addresses.stamp(folder)
+        )
+        addresses.publish(folder, address)
+        ready(address)
+        upkeep = Upkeep(service)
+        upkeep.start()  # the first import runs while the web server loads
+        try:
+            _run_server(service, listener, address, token, exits_when_idle)
+        finally:
+            upkeep.stop()
+            upkeep.join()
+
+
+def _listener(port: int) -> socket.socket:
+    try:
+        return socket.create_server((addresses.HOST, port), backlog=256)
+    except OSError as error:
+        raise ProductError(f"port {port} cannot be used: {os.strerror(error.errno or 0)}") from None
+
+
+def _run_server(
+    service: Service, listener: socket.socket, address: Address, token: str, exits_when_idle: bool
+) -> None:
+    import uvicorn
+
+    from .web import make_app
+
+    app = make_app(service, address.port, token)
+
+    async def leave_if_unneeded() -> None:
+        idle = exits_when_idle and time.monotonic() - app.state.last_request > IDLE_SECONDS
+        if addresses.find(service.folder) != address:
+            log("its state folder is gone, so the daemon exits")
+            server.should_exit = True
+        elif idle and not service.has_work():
+            server.should_exit = True
+
+    config = uvicorn.Config(
+        app,
+        loop="asyncio",
+        http="h11",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        log_level="critical",  # its own messages may quote a request
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=3,
+        callback_notify=leave_if_unneeded,
+        timeout_notify=5,
+    )
+    server = uvicorn.Server(config)
+    with suppress(KeyboardInterrupt):
+        server.run(sockets=[listener])

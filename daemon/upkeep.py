@@ -1,0 +1,61 @@
+"""The daemon's background work: collecting, expiring and running schedules."""
+
+import threading
+import time
+from contextlib import closing
+
+from ..evidence.caller import log_environment
+from . import schedules
+from .logs import log_failure
+from .service import Service
+from .watching import Watcher
+
+_TICK_SECONDS = 2
+_SWEEP_SECONDS = 120  # a look at every log, for changes that no watcher reports
+
+
+class Upkeep(threading.Thread):
+    def __init__(self, service: Service) -> None:
+        super().__init__()
+        self._service = service
+        self._woken, self._stopping = threading.Event(), threading.Event()
+        self._last_failure = ""
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._woken.set()
+
+    def run(self) -> None:
+        service = self._service
+        self._collect()
+        swept = time.monotonic()
+        with closing(Watcher(service.folder, self._woken.set)) as watcher:
+            while not self._stopping.is_set():
+                watcher.follow(service.roots)
+                woken = self._woken.wait(_TICK_SECONDS)
+                self._woken.clear()
+                if self._stopping.is_set():
+                    return
+                if (
+                    woken
+                    or watcher.failed
+                    or self._last_failure
+                    or time.monotonic() - swept > _SWEEP_SECONDS
+                ):
+                    began = time.monotonic()
+                    self._collect()
+                    swept = time.monotonic()
+                    # Among very many logs a pass is slow; busy runtimes must not keep a core busy.
+                    self._stopping.wait(min(3 * (swept - began), 1))
+                if service.settings.schedules:
+                    schedules.run_due(service)
+
+    def _collect(self) -> None:
+        try:
+            self._service.catch_up(log_environment())
+        except Exception as error:  # the next pass tries again
+            if self._last_failure != repr(error):
+                log_failure("collection", error)
+            self._last_failure = repr(error)
+        else:
+            self._last_failure = ""

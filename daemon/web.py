@@ -1,0 +1,99 @@
+"""The HTTP API: on loopback only, behind the token, and closed to other origins."""
+
+import hmac
+import json
+import time
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from ..evidence import limits
+from ..evidence.errors import ProductError
+from .address import CALLER_HEADER, HOST, NOTICES_HEADER
+from .logs import log_failure
+from .operations import OPERATIONS, Caller, caller_of, perform
+from .service import Service
+
+
+class Guard:
+    """A foreign Host is DNS rebinding; a foreign Origin is another site's page."""
+
+    def __init__(self, app: ASGIApp, port: int) -> None:
+        self._app = app
+        self._hosts = (f"{HOST}:{port}", f"localhost:{port}")
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        host = headers.get("host")
+        if host in self._hosts and headers.get("origin") in (None, f"http://{host}"):
+            scope["app"].state.last_request = time.monotonic()
+            await self._app(scope, receive, send)
+        else:
+            await _failure(403, "foreign Host or Origin")(scope, receive, send)
+
+
+def has_token(request: Request, token: str) -> bool:
+    given = request.headers.get("authorization", "")
+    return hmac.compare_digest(given.encode(), f"Bearer {token}".encode())
+
+
+async def read_body(request: Request, most: int = limits.REQUEST_BODY_BYTES) -> bytes:
+    refusal = HTTPException(413, f"a request holds at most {most >> 20} MiB")
+    if int(request.headers.get("content-length", 0)) > most:
+        raise refusal
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > most:
+            raise refusal
+    return bytes(body)
+
+
+async def answer(request: Request, service: Service, caller: Caller) -> Response:
+    """Perform the operation that the path names, for a caller who has been let in."""
+    if (name := request.path_params["operation"]) not in OPERATIONS:
+        raise HTTPException(404, "no such operation")
+    result = await run_in_threadpool(perform, service, name, await read_body(request), caller)
+    return Response(result, media_type="application/json")
+
+
+def make_app(service: Service, port: int, token: str) -> Starlette:
+    async def operation(request: Request) -> Response:
+        if not has_token(request, token):
+            raise HTTPException(401, "the token is missing or wrong")
+        header = request.headers.get(CALLER_HEADER)
+        try:
+            response = await answer(request, service, caller_of(header))
+        except ProductError as error:
+            response = _failure(error.http_status, str(error))
+        if header and request.path_params["operation"] != "progress":
+            response.headers[NOTICES_HEADER] = json.dumps(service.take_notices())
+        return response
+
+    app = Starlette(
+        routes=[Route("/v1/{operation}", operation, methods=["POST"])],
+        middleware=[Middleware(Guard, port=port)],
+        exception_handlers={HTTPException: _explain, ProductError: _explain, Exception: _explain},
+    )
+    app.state.last_request = time.monotonic()
+    return app
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return _failure(error.status_code, error.detail)
+    if isinstance(error, ProductError):
+        return _failure(error.http_status, str(error))
+    log_failure("a request", error)
+    return _failure(500, f"an internal error ({type(error).__name__}); see daemon.log")
+
+
+def _failure(status: int, message: str) -> Response:
+    return JSONResponse({"error": message.encode(errors="replace").decode()}, status)

@@ -1,0 +1,36 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from agentteam.evidence import caller
+from support.machine import NOON, Machine
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def scratch_environment(monkeypatch, tmp_path_factory):
+    """No test can reach the real home, or look like an agent because it runs under one."""
+    for name in list(os.environ):
+        if name in (*caller.LOG_VARIABLES, *caller.AGENT_MARKERS, "AGENTTEAM_CONFIG"):
+            monkeypatch.delenv(name)
+    scratch = tmp_path_factory.mktemp("environment")
+    monkeypatch.setenv("HOME", str(scratch))
+    monkeypatch.setenv("AGENTTEAM_HOME", str(scratch / "state"))
+
+
+@pytest.fixture
+def machine(tmp_path):
+    """On a clock that the test controls, which starts at NOON."""
+    made = Machine(tmp_path / "machine", NOON)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def real_time_machine(tmp_path):
+    made = Machine(tmp_path / "machine")
+    yield made
+    made.close()
