@@ -7,6 +7,7 @@ import sys
 from ..evidence.errors import InputError
 from ..evidence.home import config_file, state_folder
 from ..reports.text import printable
+from .asking import ask, print_json
 
 EXAMPLE = "agentteam token schedule run weekly"
 
@@ -21,7 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("name", nargs="?", metavar="NAME", help="the one to run; all by default")
     parser.add_argument("--json", action="store_true", help="print the results of `run` as JSON")
-    parser.add_argument("--no-daemon", action="store_true", help="work inside this command")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -44,12 +44,10 @@ def _list(args: argparse.Namespace) -> int:
 
 
 def _run(args: argparse.Namespace) -> int:
-    from ..daemon.client import call
-
-    answer = json.loads(call("schedule", {"name": args.name}, no_daemon=args.no_daemon))
-    results = answer["results"]
+    answer = ask("schedule", {"name": args.name}, args)
+    results = json.loads(answer)["results"]
     if args.json:
-        print(json.dumps(answer, indent=2))
+        print_json(answer)
     else:
         for path in (path for result in results for path in result["files"]):
             print(printable(path))

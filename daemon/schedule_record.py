@@ -1,16 +1,13 @@
 """What the daemon remembers of a schedule: how far it has got, and which files are its own."""
 
-import fcntl
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import msgspec
 from msgspec import Struct
 
-from ..evidence.home import open_private, write_private
+from ..evidence.home import write_private
 
 
 class WrittenFile(Struct, frozen=True):
@@ -54,22 +51,14 @@ class Record(Struct, kw_only=True, rename="camel"):
     def read(cls, folder: str, name: str) -> "Record":
         """A lost record starts afresh, and so deletes none of the earlier reports."""
         try:
-            with open(_path(folder, name, "json"), "rb") as file:
+            with open(_path(folder, name), "rb") as file:
                 return msgspec.json.decode(file.read(), type=cls)
         except (FileNotFoundError, ValueError, msgspec.DecodeError):
             return cls()
 
     def write(self, folder: str, name: str) -> None:
-        write_private(_path(folder, name, "json"), msgspec.json.encode(self))
+        write_private(_path(folder, name), msgspec.json.encode(self))
 
 
-@contextmanager
-def locked_record(folder: str, name: str) -> Iterator[Record]:
-    """A command can run a schedule at the moment when the daemon does."""
-    with open(_path(folder, name, "lock"), "ab", opener=open_private) as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield Record.read(folder, name)
-
-
-def _path(folder: str, name: str, extension: str) -> str:
-    return os.path.join(folder, "schedules", f"{name.casefold()}.{extension}")
+def _path(folder: str, name: str) -> str:
+    return os.path.join(folder, "schedules", f"{name.casefold()}.json")

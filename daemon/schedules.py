@@ -1,6 +1,5 @@
 """Writing the reports that tsdb.yaml schedules. A schedule never touches the switch."""
 
-import logging
 import os
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -9,20 +8,22 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from ..evidence.caller import log_environment
 from ..evidence.clock import DAY, MINUTE, iso
 from ..evidence.errors import InputError, ProductError
 from ..evidence.home import config_file
 from ..evidence.schedule_settings import Schedule
 from ..reports.portable.files import write_new
 from ..reports.text import printable
-from .schedule_record import Record, Result, WrittenFile, locked_record
+from .logs import log_failure
+from .schedule_record import Record, Result, WrittenFile
 
 if TYPE_CHECKING:
-    from .service import Service
+    from .service import Environment, Service
 
 RETRY = 15 * MINUTE
 
-_log = logging.getLogger(__name__)
+_last_failures: dict[str, str] = {}
 
 
 class Results(Struct):
@@ -36,11 +37,14 @@ def run_due(service: "Service") -> None:
             if schedule.cron is not None:
                 _run_if_due(service, schedule)
         except Exception as error:  # the daemon must go on collecting
-            _log.warning("Schedule %s: %s", schedule.name, _explained(error))
+            if _last_failures.get(schedule.name) != _explained(error):
+                log_failure("schedule", error)
+            _last_failures[schedule.name] = _explained(error)
 
 
-def run_now(service: "Service", name: str | None) -> Results:
+def run_now(service: "Service", name: str | None, environment: "Environment" = None) -> Results:
     """Run the named schedule, or all of them. One that fails does not stop the others."""
+    service.use(lambda collector: None)  # tsdb.yaml may just have been edited
     schedules = service.settings.schedules
     if not schedules:
         raise InputError(f"There are no `schedules` in {config_file(service.folder)}.")
@@ -48,11 +52,8 @@ def run_now(service: "Service", name: str | None) -> Results:
     if not chosen:
         known = ", ".join(schedule.name for schedule in schedules)
         raise InputError(f"No schedule is named {printable(name or '')}. There are: {known}.")
-    results = []
-    for schedule in chosen:
-        with locked_record(service.folder, schedule.name) as record:
-            results.append(_run(service, schedule, record))
-    return Results(results)
+    with service.lock:
+        return Results([_run(service, schedule, environment) for schedule in chosen])
 
 
 def last_results(folder: str, schedules: Sequence[Schedule]) -> list[str]:
@@ -85,25 +86,26 @@ def _due_at(schedule: Schedule, record: Record) -> int | None:
 
 
 def _run_if_due(service: "Service", schedule: Schedule) -> None:
-    with locked_record(service.folder, schedule.name) as record:
-        now = service.now()
+    with service.lock:
+        record, now = Record.read(service.folder, schedule.name), service.now()
         # A new timetable has missed nothing. Nor may a clock that once ran ahead silence it.
         if record.timetable != _timetable(schedule) or record.done_until > now + DAY:
             record.timetable, record.done_until, record.retry_at = _timetable(schedule), now, 0
             record.write(service.folder, schedule.name)
         elif (due := _due_at(schedule, record)) is not None and due <= now:
-            _run(service, schedule, record)
+            _run(service, schedule, None)
 
 
-def _run(service: "Service", schedule: Schedule, record: Record) -> Result:
-    now = service.now()
+def _run(service: "Service", schedule: Schedule, environment: "Environment") -> Result:
+    record, now = Record.read(service.folder, schedule.name), service.now()
     result = record.last = Result(name=schedule.name, at=iso(now), files=[], error="interrupted")
     # Noted first, so that a report that kills the daemon is not tried again on every start.
     record.retry_at = now + RETRY
     record.write(service.folder, schedule.name)
     try:
-        written = _write(service, schedule, _contents(service, schedule), now)
+        written = _write(service, schedule, _contents(service, schedule, environment), now)
     except Exception as error:
+        log_failure("schedule", error)
         result.error = _explained(error)
     else:
         result.files, result.error = [file.path for file in written], None
@@ -113,12 +115,16 @@ def _run(service: "Service", schedule: Schedule, record: Record) -> Result:
     return result
 
 
-def _contents(service: "Service", schedule: Schedule) -> Mapping[str, bytes]:
+def _contents(
+    service: "Service", schedule: Schedule, environment: "Environment"
+) -> Mapping[str, bytes]:
     from ..reports.requests import AnalyzeRequest
     from ..reports.scheduled import render, usage_requests
 
-    analysis = service.analyze(AnalyzeRequest(window=schedule.window, agent=schedule.agent))
-    usage = [service.usage(request) for request in usage_requests(schedule, analysis)]
+    environment = environment or log_environment()
+    scope = AnalyzeRequest(window=schedule.window, agent=schedule.agent)
+    analysis = service.analyze(scope, environment)
+    usage = [service.usage(request, environment) for request in usage_requests(schedule, analysis)]
     return render(schedule, analysis, usage, service.key, service.folder)
 
 
@@ -159,4 +165,5 @@ def _explained(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    return f"{type(error).__name__}: {error}"
+    # Its own message could quote a log.
+    return f"an unexpected {type(error).__name__}; the daemon's log says where"

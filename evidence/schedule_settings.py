@@ -1,5 +1,6 @@
 """One entry of `schedules:` in tsdb.yaml."""
 
+import re
 from datetime import datetime, tzinfo
 from typing import Annotated, Literal
 
@@ -32,6 +33,8 @@ class Schedule(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknown
     def __post_init__(self) -> None:
         from cronsim import CronSimError
 
+        if not re.fullmatch(r"(?=.*[1-9])([0-9]{1,5}[mhdw])+", self.window.strip().lower()):
+            raise ValueError("`window` is not a span such as 90m, 24h or 7d")
         try:
             self.zone()
         except (LookupError, ValueError, OSError):

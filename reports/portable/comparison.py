@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from .comparison_model import Comparison, ComparisonState, LedgerDelta, Side
 from .deltas import ledger_delta, summary_deltas
 from .document import quoted
+from .flags import ledger_lacks
 from .model import Portable
 from .pair import Pair
 from .reasons import doubts, mismatches
@@ -67,5 +68,7 @@ def _ledger_notes(pair: Pair, ledger: LedgerDelta) -> Iterator[str]:
         return
     if sides := pair.sides(lambda side: side.ledger.truncated):
         yield f"The ledger is limited: it is truncated on {sides}, so a row cut there has no delta."
+    if sides := pair.sides(lambda side: ledger_lacks(side.data_quality, "compiled")):
+        yield f"The ledger is limited: not every block is known on {sides}."
     if not pair.same_key:
         yield "The ledger is limited: rows hashed under different keys get no delta."

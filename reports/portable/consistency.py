@@ -5,6 +5,7 @@ from datetime import datetime
 
 from ...evidence.keys import key_id_of
 from ..comparability import scope_fingerprint
+from .flags import is_limited
 from .model import Controls, Portable, SessionUsage, Summary
 
 Check = tuple[bool, str]
@@ -42,25 +43,25 @@ def _usage(report: Portable) -> Iterator[Check]:
         and _within(rest.output, *(share.output for share in rest.by_reason), exactly=True),
         "`unattributedUsage` is not the sum of `byReason`",
     )
-    # When some calls do not report their cache reads, both parts are lower bounds.
-    partial = any(flag.field in ("cacheRead", "uncachedInput") for flag in report.data_quality)
-    yield (
-        _within(root, summary.uncached_input, summary.cache_read, exactly=not partial),
-        "`rootRuntimeInput` is not `uncachedInput` plus `cacheRead`",
-    )
     yield (
         _within(summary.observations, summary.invocations),
         "there are more `invocations` than `observations`",
     )
-    yield (
-        _is_average(root, summary),
-        "`averageInputPerInvocation` is not `rootRuntimeInput` over `invocations`",
-    )
     sessions = summary.session_usage
-    yield _within(rest.input, sessions.input), "`sessionUsage` exceeds `unattributedUsage`"
     yield (
         _is_average(sessions.input, sessions),
         "the average in `sessionUsage` is not its `input` over its `invocations`",
+    )
+    # A query that was cut short can find a Run's calls and miss its launch.
+    whole = not any(flag.code == "query_limit" for flag in report.data_quality)
+    exactly = whole and not is_limited(report.data_quality, "cacheRead")
+    yield (
+        _within(root, summary.uncached_input, summary.cache_read, exactly=exactly),
+        "`rootRuntimeInput` is not `uncachedInput` plus `cacheRead`",
+    )
+    yield (
+        not whole or _is_average(root, summary),
+        "`averageInputPerInvocation` is not `rootRuntimeInput` over `invocations`",
     )
 
 
@@ -75,6 +76,20 @@ def _context(report: Portable) -> Iterator[Check]:
         and _distinct([row.tool for row in ledger.tool_output]),
         "the ledger has a row twice",
     )
+    controllable = [row for row in ledger.blocks if row.kind == "controllable"]
+    for name, figure, listed in (
+        ("compiled", context.compiled, [row.materialized for row in ledger.blocks]),
+        ("controllable", context.controllable, [row.materialized for row in controllable]),
+        ("controllableExposure", context.controllable_exposure, [r.exposure for r in controllable]),
+    ):
+        if figure is not None:
+            # The summary is that of the Runs, while the ledger takes in sessions too.
+            excess = sum(filter(None, listed)) - figure
+            yield (
+                (excess >= 0 or ledger.truncated)
+                and (excess <= 0 or report.summary.session_usage.sessions > 0),
+                f"the ledger does not add up to `{name}`",
+            )
 
 
 def _controls(report: Portable) -> Iterator[Check]:

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from ...evidence.blocks import BlockClass
 from .comparison_model import Change, Delta, Deltas, LedgerDelta, RowDelta
+from .flags import is_limited, ledger_lacks
 from .ids import is_hashed
 from .model import Portable, Summary
 from .pair import Pair
@@ -33,28 +34,23 @@ def _delta(
     )
 
 
-def is_limited(report: Portable, *fields: str) -> bool:
-    return any(flag.state == "limited" and flag.field in fields for flag in report.data_quality)
-
-
 def summary_deltas(pair: Pair) -> Deltas:
     def of(
-        figure: Callable[[Summary], int | None], *fields: str, estimate: bool = False
+        figure: Callable[[Summary], int | None], field: str, *, estimate: bool = False
     ) -> Delta | None:
-        limited = bool(pair.sides(lambda side: is_limited(side, *fields)))
+        limited = bool(pair.sides(lambda side: is_limited(side.data_quality, field)))
         sides = figure(pair.baseline.summary), figure(pair.candidate.summary)
         return _delta(*sides, limited=limited, estimate=estimate)
 
-    root = ("input", "rootRuntimeInput")
-    rest = ("input", "unattributedUsage")
     controllable = of(lambda s: s.context.controllable, "controllable", estimate=True)
     return Deltas(
-        input=of(lambda s: s.root_runtime_input, *root),
-        uncached_input=of(lambda s: s.uncached_input, *root, "uncachedInput", "cacheRead"),
-        cache_read=of(lambda s: s.cache_read, *root, "cacheRead"),
-        invocations=of(lambda s: s.invocations, *root, "invocations"),
-        unattributed_input=of(lambda s: s.unattributed_usage.input, *rest),
-        total_observed_input=of(lambda s: s.total_observed_input, "input", "totalObservedInput"),
+        input=of(lambda s: s.root_runtime_input, "rootRuntimeInput"),
+        uncached_input=of(lambda s: s.uncached_input, "uncachedInput"),
+        cache_read=of(lambda s: s.cache_read, "cacheRead"),
+        invocations=of(lambda s: s.invocations, "invocations"),
+        # What the total lacks may belong to either of its parts.
+        unattributed_input=of(lambda s: s.unattributed_usage.input, "totalObservedInput"),
+        total_observed_input=of(lambda s: s.total_observed_input, "totalObservedInput"),
         controllable_materialized=controllable if _same_estimator(pair) else None,
     )
 
@@ -90,7 +86,7 @@ def _has_ledger(report: Portable) -> bool:
 
 
 def _may_lack_rows(report: Portable) -> bool:
-    return report.ledger.truncated
+    return report.ledger.truncated or ledger_lacks(report.data_quality, "compiled")
 
 
 def _blocks(report: Portable) -> dict[_Key, _Figures]:
@@ -121,10 +117,9 @@ class _Rows:
     def __init__(self, pair: Pair) -> None:
         self._pair = pair
         self._absent = _absent(pair.baseline), _absent(pair.candidate)
-        self._size_limited = bool(pair.sides(lambda side: is_limited(side, "compiled")))
-        self._exposure_limited = bool(
-            pair.sides(lambda side: is_limited(side, "exposure", "controllableExposure"))
-        )
+        flags = [*pair.baseline.data_quality, *pair.candidate.data_quality]
+        self._size_limited = ledger_lacks(flags, "compiled")
+        self._exposure_limited = ledger_lacks(flags, "controllableExposure")
 
     def between(
         self, baseline: Mapping[_Key, _Figures], candidate: Mapping[_Key, _Figures]

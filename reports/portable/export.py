@@ -12,7 +12,7 @@ from ...evidence.errors import InputError, ProductError
 from ...evidence.keys import Key
 from .. import models as local
 from . import model
-from .flags import BUILD_CUT, LEDGER_CUT, portable_flags
+from .flags import cut_flag, portable_flags
 from .ids import Masker, covers
 from .importing import read_portable
 from .names import remember_names
@@ -36,6 +36,9 @@ def export_analysis(analysis: local.Analysis, key: Key, names_folder: str | None
 
 def _allowed(analysis: local.Analysis, key: Key, masker: Masker) -> model.Portable:
     declared = _declared_ids(analysis)
+    flags = portable_flags(analysis.data_quality)
+    if len(analysis.opportunities) > model.OPPORTUNITIES:
+        flags.append(cut_flag("opportunities"))
     return model.Portable(
         schema="agentteam-token-analysis/v2",
         portable=True,
@@ -54,7 +57,7 @@ def _allowed(analysis: local.Analysis, key: Key, masker: Masker) -> model.Portab
             for found in analysis.opportunities[: model.OPPORTUNITIES]
         ],
         comparability=_controls(analysis, key, masker, declared),
-        data_quality=portable_flags(analysis.data_quality),
+        data_quality=flags,
     )
 
 
@@ -192,7 +195,7 @@ def _fitted(report: model.Portable) -> model.Portable:
         report = replace(
             report,
             comparability=replace(report.comparability, build=None, build_blocks=None),
-            data_quality=[*report.data_quality, BUILD_CUT],
+            data_quality=[*report.data_quality, cut_flag("build")],
         )
     if _fits(whole := _with_rows(report, limits.LEDGER_ROWS)):
         return whole
@@ -209,7 +212,7 @@ def _with_rows(report: model.Portable, rows: int) -> model.Portable:
     cut = replace(
         ledger, truncated=True, blocks=ledger.blocks[:rows], tool_output=ledger.tool_output[:rows]
     )
-    return replace(report, ledger=cut, data_quality=[*report.data_quality, LEDGER_CUT])
+    return replace(report, ledger=cut, data_quality=[*report.data_quality, cut_flag("ledger")])
 
 
 def _fits(report: model.Portable) -> bool:

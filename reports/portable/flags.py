@@ -2,53 +2,85 @@
 
 import re
 from collections.abc import Iterable
+from typing import Literal
 
 from ...evidence import quality
 from .model import FLAGS, Flag
 
-_REASONS: dict[quality.State, str] = {
+_BY_STATE: dict[quality.State, str] = {
     "no_data": "Nothing of this kind was observed in the report's scope.",
     "unsupported": "A runtime, or its version, does not report this.",
     "limited": "Some of the evidence is missing or ambiguous.",
     "disabled": "Detailed collection was off.",
 }
+_BY_CODE = {code: gap.reason for code, gap in quality.GAPS_BY_CODE.items()} | {
+    "approximate_cost": "Part of the cost is approximate.",
+    "detail_not_kept": "Part of the usage has no detail.",
+    "incomplete_runs": "Root input is a lower bound.",
+    "ledger_limit": "The ledger's smallest rows are left out.",
+    "no_call_id": "Calls without an id cannot be counted.",
+    "no_runs": "No call belongs to a recorded launch.",
+    "query_limit": "The query was cut short.",
+    "unknown_blocks": "Some context blocks were not logged.",
+    "unknown_exposure": "The context of some calls is not known.",
+    "unlogged_calls": "A runtime makes a kind of call that it never logs.",
+    "unpriced": "A model has no known price.",
+    "unreported_cache_read": "Some calls did not report their cache reads.",
+}
 _WORD = re.compile(r"[A-Za-z][A-Za-z0-9_./-]{0,63}")
 
-LEDGER_CUT = Flag(
-    state="limited",
-    field="ledger",
-    code="export_truncated",
-    reason="The ledger lists only its largest rows, so that the file fits the import limit.",
+# Where root input is a lower bound, so is every other sum that takes in root calls.
+_DEPENDS_ON = dict.fromkeys(
+    ("totalObservedInput", "uncachedInput", "cacheRead", "output", "invocations"),
+    "rootRuntimeInput",
 )
-BUILD_CUT = Flag(
-    state="limited",
-    field="build",
-    code="export_truncated",
-    reason="The build has too many blocks to fit the import limit, so it is left out.",
-)
-_FLAGS_CUT = Flag(
-    state="limited",
-    field="dataQuality",
-    code="export_truncated",
-    reason="There are more flags than a portable report holds.",
-)
+
+
+def cut_flag(field: str) -> Flag:
+    reason = "Part or all of this is left out, so that the file stays within its limits."
+    return Flag(
+        state="limited", field=field, reason=reason, code="export_limit", applies_to="report"
+    )
 
 
 def portable_flags(flags: Iterable[quality.Flag]) -> list[Flag]:
-    """One flag for each state, field and code, whichever Runs, Agents or models it applied to."""
-    kinds = dict.fromkeys((flag.state, _word(flag.field), _word(flag.code)) for flag in flags)
+    """One of each kind, whichever Runs, Agents or models they applied to."""
+    kinds = dict.fromkeys((f.state, _word(f.field), _word(f.code), _subject(f)) for f in flags)
     found = [
-        Flag(state=state, field=field, code=code, reason=_reason(state, code))
-        for state, field, code in kinds
+        Flag(
+            state=state,
+            field=field,
+            reason=_BY_CODE.get(code, _BY_STATE[state]),
+            code=code,
+            applies_to=subject,
+        )
+        for state, field, code, subject in kinds
     ]
-    room = FLAGS - 3  # the three flags above must still fit
-    return found if len(found) <= room else [*found[:room], _FLAGS_CUT]
+    room = FLAGS - 4  # for those of the ledger, the build, the opportunities and this list
+    return found if len(found) <= room else [*found[:room], cut_flag("dataQuality")]
+
+
+def is_limited(flags: Iterable[Flag], figure: str) -> bool:
+    """Whether a figure of the summary is only a lower bound."""
+    fields = figure, _DEPENDS_ON.get(figure)
+    return any(
+        flag.state == "limited" and flag.field in fields and flag.applies_to != "sessions"
+        for flag in flags
+    )
+
+
+def ledger_lacks(
+    flags: Iterable[Flag], figure: Literal["compiled", "controllableExposure"]
+) -> bool:
+    """Whether any of the Runs and sessions that the ledger adds up lacks a part of this."""
+    return any(flag.field == figure for flag in flags)
 
 
 def _word(text: str) -> str:
     return text if _WORD.fullmatch(text) else "other"
 
 
-def _reason(state: quality.State, code: str) -> str:
-    gap = quality.GAPS_BY_CODE.get(code)
-    return gap.reason if gap else _REASONS[state]
+def _subject(flag: quality.Flag) -> Literal["report", "runs", "sessions"]:
+    if flag.applies_to == "sessions":
+        return "sessions"
+    return "runs" if flag.run_ref else "report"

@@ -166,6 +166,7 @@ class Flag(Strict, kw_only=True):
     field: Word
     reason: Sentence
     code: Word
+    applies_to: Literal["report", "runs", "sessions"]
 
 
 class Portable(Strict, kw_only=True):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...evidence.clock import HOUR
 from ..comparability import TaskState
+from ..text import counted
 from .comparison_model import Reason
 from .model import Controls, Portable
 from .pair import Pair
@@ -70,6 +71,29 @@ _TASK_PROBLEMS: dict[TaskState, tuple[str, str]] = {
         "Give each Run one prompt, and export it before you send another.",
     ),
 }
+
+_WEAK_DECLARATIONS: list[tuple[Callable[[Controls], object], object, str, str, str, str]] = [
+    (
+        lambda c: c.changed_variable, None, "changedVariable", "missing",
+        "The changed variable is missing on {}.",
+        "Export again with --changed-variable, the same on both sides.",
+    ),
+    (
+        lambda c: c.cache_state, "unknown", "cacheState", "missing",
+        "The cache state is unknown on {}.",
+        "Start both Runs cold, or both warm, and export with --cache-state.",
+    ),
+    (
+        lambda c: c.outcome, "unknown", "outcome", "missing",
+        "The outcome is unknown on {}.",
+        "Check that the task was done, then export with --outcome success.",
+    ),
+    (
+        lambda c: c.outcome, "failure", "outcome", "failure",
+        "The outcome is a failure on {}.",
+        "Compare two Runs that both did the task.",
+    ),
+]  # fmt: skip
 
 
 def _reason(field: str, code: str, reason: str, advice: str) -> Reason:
@@ -176,7 +200,7 @@ def doubts(pair: Pair) -> Iterator[Reason]:
         )
         return
     yield from _lacking_controls(pair)
-    yield from _lacking_declarations(pair)
+    yield from _weak_declarations(pair)
     if pair.relation(lambda c: c.launch) == "same":
         yield _reason(
             "launch",
@@ -215,35 +239,10 @@ def _lacking_controls(pair: Pair) -> Iterator[Reason]:
         yield _other_key("build", "The builds were")
 
 
-def _lacking_declarations(pair: Pair) -> Iterator[Reason]:
-    if sides := _sides_with(pair, lambda c: c.changed_variable, None):
-        yield _reason(
-            "changedVariable",
-            "missing",
-            f"The changed variable is missing on {sides}.",
-            "Export again with --changed-variable, the same on both sides.",
-        )
-    if sides := _sides_with(pair, lambda c: c.cache_state, "unknown"):
-        yield _reason(
-            "cacheState",
-            "missing",
-            f"The cache state is unknown on {sides}.",
-            "Start both Runs cold, or both warm, and export with --cache-state.",
-        )
-    if sides := _sides_with(pair, lambda c: c.outcome, "unknown"):
-        yield _reason(
-            "outcome",
-            "missing",
-            f"The outcome is unknown on {sides}.",
-            "Check that the task was done, then export with --outcome success.",
-        )
-    if sides := _sides_with(pair, lambda c: c.outcome, "failure"):
-        yield _reason(
-            "outcome",
-            "failure",
-            f"The outcome is a failure on {sides}.",
-            "Compare two Runs that both did the task.",
-        )
+def _weak_declarations(pair: Pair) -> Iterator[Reason]:
+    for control, value, field, code, reason, advice in _WEAK_DECLARATIONS:
+        if sides := _sides_with(pair, control, value):
+            yield _reason(field, code, reason.format(sides), advice)
 
 
 def _other_key(field: str, subject: str) -> Reason:
@@ -269,4 +268,4 @@ def scope_in_words(kind: str, window_ms: int | None, agent_count: int) -> str:
     span = f"{hours / 24:g} days" if hours > 24 and hours % 24 == 0 else f"{hours:g} h"
     if kind == "agent":
         return f"{span} of one chosen Agent"
-    return f"{span} of {agent_count:,} Agent{'' if agent_count == 1 else 's'}"
+    return f"{span} of {counted(agent_count, 'Agent')}"

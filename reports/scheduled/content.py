@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from ...evidence import quality
 from ..models import Analysis, UsageReport
 from ..portable import model
-from ..portable.flags import portable_flags
+from ..portable.flags import is_limited, ledger_lacks, portable_flags
 from ..portable.reasons import scope_in_words
 
 Flags = Sequence[quality.Flag | model.Flag]
@@ -59,7 +59,10 @@ def _content(
     report: model.Portable | Analysis, usage: list[UsageReport], flags: Flags, facts: list[str]
 ) -> Content:
     scope = scope_in_words(report.scope.kind, report.scope.window_ms, report.scope.agent_count)
-    sections = [_summary(report), *map(_usage, usage), *_ledger(report)]
+    own = (
+        portable_flags(report.data_quality) if isinstance(report, Analysis) else report.data_quality
+    )
+    sections = [_summary(report, own), *map(_usage, usage), *_ledger(report, own)]
     return Content(
         facts=[f"{scope}, up to {report.snapshot_at[:19].replace('T', ' ')} UTC.", *facts],
         sections=[section for section in sections if section.rows],
@@ -67,28 +70,23 @@ def _content(
     )
 
 
-def _limited(report: model.Portable | Analysis) -> set[str]:
-    return {flag.field for flag in report.data_quality if flag.state == "limited"}
-
-
-def _summary(report: model.Portable | Analysis) -> Section:
-    summary, limited = report.summary, _limited(report)
-    sessions = summary.session_usage
+def _summary(report: model.Portable | Analysis, flags: list[model.Flag]) -> Section:
+    summary = report.summary
+    sessions, total = summary.session_usage, "totalObservedInput"
+    # Each with the field whose flags make it a lower bound. An average is none.
     figures = (
-        ("Total observed input", summary.total_observed_input, "totalObservedInput"),
+        ("Total observed input", summary.total_observed_input, total),
         ("Root input of Runs", summary.root_runtime_input, "rootRuntimeInput"),
         ("Root uncached input", summary.uncached_input, "uncachedInput"),
         ("Root cache read", summary.cache_read, "cacheRead"),
         ("Root output", summary.output, "output"),
         ("Root invocations", summary.invocations, "invocations"),
-        ("Root input per invocation", summary.average_input_per_invocation, "invocations"),
-        ("Unattributed input", summary.unattributed_usage.input, "unattributedUsage"),
-        ("Input of sessions with no launch", sessions.input, "sessionUsage"),
-        ("Invocations of those sessions", sessions.invocations, "sessionUsage"),
+        ("Root input per invocation", summary.average_input_per_invocation, ""),
+        ("Unattributed input", summary.unattributed_usage.input, total),
+        ("Input of sessions with no launch", sessions.input, total),
+        ("Invocations of those sessions", sessions.invocations, total),
     )
-    rows = [
-        (name, [Figure(value, bool({field, "input"} & limited))]) for name, value, field in figures
-    ]
+    rows = [(name, [Figure(value, is_limited(flags, field))]) for name, value, field in figures]
     return Section("summary", "Summary", "measured", "Figure", {"value": "Value"}, rows)
 
 
@@ -116,9 +114,9 @@ def _usage(usage: UsageReport) -> Section:
     )
 
 
-def _ledger(report: model.Portable | Analysis) -> Iterator[Section]:
+def _ledger(report: model.Portable | Analysis, flags: list[model.Flag]) -> Iterator[Section]:
     ledger = report.ledger
-    partial = bool({"exposure", "controllableExposure"} & _limited(report))
+    partial = ledger_lacks(flags, "controllableExposure")
     method = f"estimated as {ledger.estimator.name}, version {ledger.estimator.version}"
     yield Section(
         key="ledger",

@@ -12,14 +12,14 @@ from .content import Content, Figure, Section
 
 TITLE = "Token report"
 ROWS = 50  # of a list by name. The CSV and JSON files have them all.
-LEGEND = f"{MISSING} is a missing figure, never zero. ≥ marks a lower bound."
+LEGEND = f"{MISSING} is a missing figure, never zero. A star marks one that is limited."
 
 
 def _shown(figure: Figure, key: str) -> str:
     if figure.value is None:
         return MISSING
     digits = 0 if key != "costUsd" else 4 if 0 < figure.value < 0.01 else 2
-    return f"{'≥ ' if figure.limited else ''}{figure.value:,.{digits}f}"
+    return f"{figure.value:,.{digits}f}{' *' if figure.limited else ''}"
 
 
 def _table(section: Section) -> Table:
