@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 
 from ..evidence.caller import log_environment
+from ..reports.portable.names import forget_old_names
 from . import schedules
 from .logs import log_failure
 from .service import Service
@@ -53,6 +54,7 @@ class Upkeep(threading.Thread):
     def _collect(self) -> None:
         try:
             self._service.catch_up(log_environment())
+            forget_old_names(self._service.folder, self._service.now())
         except Exception as error:  # the next pass tries again
             if self._last_failure != repr(error):
                 log_failure("collection", error)

@@ -1,11 +1,9 @@
 """The HTTP API: on loopback only, behind the token, and closed to other origins."""
 
-import hmac
 import json
 import time
 
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -14,11 +12,12 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ..evidence import limits
 from ..evidence.errors import ProductError
+from . import metrics, page
 from .address import CALLER_HEADER, HOST, NOTICES_HEADER
+from .answering import answer, has_token
 from .logs import log_failure
-from .operations import OPERATIONS, Caller, caller_of, perform
+from .operations import caller_of
 from .service import Service
 
 
@@ -39,31 +38,6 @@ class Guard:
             await _failure(403, "foreign Host or Origin")(scope, receive, send)
 
 
-def has_token(request: Request, token: str) -> bool:
-    given = request.headers.get("authorization", "")
-    return hmac.compare_digest(given.encode(), f"Bearer {token}".encode())
-
-
-async def read_body(request: Request, most: int = limits.REQUEST_BODY_BYTES) -> bytes:
-    refusal = HTTPException(413, f"a request holds at most {most >> 20} MiB")
-    if int(request.headers.get("content-length", 0)) > most:
-        raise refusal
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > most:
-            raise refusal
-    return bytes(body)
-
-
-async def answer(request: Request, service: Service, caller: Caller) -> Response:
-    """Perform the operation that the path names, for a caller who has been let in."""
-    if (name := request.path_params["operation"]) not in OPERATIONS:
-        raise HTTPException(404, "no such operation")
-    result = await run_in_threadpool(perform, service, name, await read_body(request), caller)
-    return Response(result, media_type="application/json")
-
-
 def make_app(service: Service, port: int, token: str) -> Starlette:
     async def operation(request: Request) -> Response:
         if not has_token(request, token):
@@ -78,7 +52,11 @@ def make_app(service: Service, port: int, token: str) -> Starlette:
         return response
 
     app = Starlette(
-        routes=[Route("/v1/{operation}", operation, methods=["POST"])],
+        routes=[
+            *metrics.routes(service),
+            *page.routes(service, token),
+            Route("/v1/{operation}", operation, methods=["POST"]),
+        ],
         middleware=[Middleware(Guard, port=port)],
         exception_handlers={HTTPException: _explain, ProductError: _explain, Exception: _explain},
     )
