@@ -73,7 +73,14 @@ def _estimates(deltas: Deltas, ledger: LedgerDelta, most: int | None) -> Iterato
         yield _figures([_figure("Controllable, materialized", deltas.controllable_materialized)])
     for title, listed in (("Block", ledger.blocks), ("Tool output", ledger.tool_output)):
         if listed:
-            columns = [title, "Baseline", "Candidate", "Delta", "Exposure delta", "Change"]
+            columns = [
+                f"{title}, materialized",
+                "Baseline",
+                "Candidate",
+                "Delta",
+                "Exposure delta",
+                "Change",
+            ]
             yield Table(columns, [_row(row) for row in listed[:most]], range(1, 5))
         if most is not None and (rest := listed[most:]):
             changed = sum(row.change not in ("none", "unknown") for row in rest)
