@@ -67,7 +67,8 @@ def _status(folder: str, schedule: Schedule) -> str:
     elif last.error is not None:
         result = f"failed at {last.at}: {last.error.rstrip('.')}"
     else:
-        result = f"succeeded at {last.at}, wrote {', '.join(last.files)}"
+        result = f"succeeded at {last.at}, wrote {last.files[0]}"
+        result += "".join(f", {os.path.splitext(path)[1]}" for path in last.files[1:])
     if schedule.cron is None:
         return f"{schedule.name}: {result}; runs only when asked"
     if record.timetable != _timetable(schedule):

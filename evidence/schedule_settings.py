@@ -20,7 +20,7 @@ _NICKNAMES = {
 
 
 class Schedule(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknown_fields=True):
-    name: Annotated[str, Meta(pattern=r"^\w[\w.-]*\Z", max_length=48)]  # it begins file names
+    name: Annotated[str, Meta(max_length=48)]
     cron: Annotated[str, Meta(max_length=500)] | None = None  # None runs only when asked
     timezone: str | None = None  # None is the machine's
     window: str = "24h"
@@ -33,6 +33,8 @@ class Schedule(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknown
     def __post_init__(self) -> None:
         from cronsim import CronSimError
 
+        if not re.fullmatch(r"\w[\w.-]*", self.name):
+            raise ValueError("`name` begins file names, so it takes only letters, digits and _.-")
         if not re.fullmatch(r"(?=.*[1-9])([0-9]{1,5}[mhdw])+", self.window.strip().lower()):
             raise ValueError("`window` is not a span such as 90m, 24h or 7d")
         try:

@@ -1,6 +1,7 @@
 """Reading a portable report that anyone may have written."""
 
 import json
+import re
 from collections import Counter
 from typing import Any, NoReturn
 
@@ -14,6 +15,8 @@ from .consistency import contradictions
 from .model import Portable
 
 _MAKE_ONE = "Make one with `agentteam token analyze --export FILE`."
+_PATTERN = re.compile(r"^Expected `str` matching regex '.*'(?= - at )")
+_NOT_AS_WRITTEN = "Expected a fingerprint, word or UTC time in the form that an export writes"
 
 
 def read_portable(content: bytes, name: str) -> Portable:
@@ -35,7 +38,7 @@ def _decode(content: bytes) -> Portable:
     try:
         report = msgspec.convert(value, Portable)
     except msgspec.ValidationError as error:
-        raise ValueError(str(error)) from None
+        raise ValueError(_PATTERN.sub(_NOT_AS_WRITTEN, str(error))) from None
     if problem := next(contradictions(report), None):
         raise ValueError(f"its figures contradict each other: {problem}")
     return report

@@ -26,7 +26,7 @@ def _matching(pattern: str, longest: int) -> Meta:
 Count = Annotated[int, Meta(ge=0, le=LARGEST)]
 Difference = Annotated[int, Meta(ge=-LARGEST, le=LARGEST)]
 Quotient = Annotated[float, Meta(ge=0, le=LARGEST)]
-Time = Annotated[str, _matching(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{8}(\.[0-9]{1,6})?Z", 27)]
+Time = Annotated[str, _matching(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{8}(\.[0-9]{1,6})?Z", 40)]
 Fingerprint = Annotated[str, _matching("[0-9a-f]{8}:[0-9a-f]{32}", 41)]
 BlockId = Annotated[str, Meta(min_length=1, max_length=limits.LABEL_CHARACTERS)]
 Word = Annotated[str, _matching(r"[A-Za-z][A-Za-z0-9_./-]*", 64)]

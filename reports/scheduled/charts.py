@@ -28,7 +28,7 @@ def chart_of(section: Section) -> Chart | None:
     figures = [(label, row[section.charted]) for label, row in section.rows]
     known = [(label, f.value, f.limited) for label, f in figures if f.value is not None]
     largest = max((value for _, value, _ in known), default=0)
-    if section.chart is None or not largest:
+    if section.chart is None or not largest or len(known) < 2:
         return None
     bars = [Bar(label, value, limited, 100 * value / largest) for label, value, limited in known]
     if section.chart == "ranking":

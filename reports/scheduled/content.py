@@ -74,18 +74,24 @@ def _summary(report: model.Portable | Analysis, flags: list[model.Flag]) -> Sect
     summary = report.summary
     sessions, total = summary.session_usage, "totalObservedInput"
     # Each with the field whose flags make it a lower bound. An average is none.
-    figures = (
-        ("Total observed input", summary.total_observed_input, total),
+    of_runs = [
         ("Root input of Runs", summary.root_runtime_input, "rootRuntimeInput"),
         ("Root uncached input", summary.uncached_input, "uncachedInput"),
         ("Root cache read", summary.cache_read, "cacheRead"),
         ("Root output", summary.output, "output"),
         ("Root invocations", summary.invocations, "invocations"),
         ("Root input per invocation", summary.average_input_per_invocation, ""),
+    ]
+    of_the_rest = [
         ("Unattributed input", summary.unattributed_usage.input, total),
         ("Input of sessions with no launch", sessions.input, total),
         ("Invocations of those sessions", sessions.invocations, total),
-    )
+        ("Their input per invocation", sessions.average_input_per_invocation, ""),
+    ]
+    figures = [
+        ("Total observed input", summary.total_observed_input, total),
+        *(of_runs + of_the_rest if summary.observations else of_the_rest + of_runs),
+    ]
     rows = [(name, [Figure(value, is_limited(flags, field))]) for name, value, field in figures]
     return Section("summary", "Summary", "measured", "Figure", {"value": "Value"}, rows)
 
@@ -117,6 +123,7 @@ def _usage(usage: UsageReport) -> Section:
 def _ledger(report: model.Portable | Analysis, flags: list[model.Flag]) -> Iterator[Section]:
     ledger = report.ledger
     partial = ledger_lacks(flags, "controllableExposure")
+    unseen = ledger_lacks(flags, "compiled")
     method = f"estimated as {ledger.estimator.name}, version {ledger.estimator.version}"
     yield Section(
         key="ledger",
@@ -125,7 +132,10 @@ def _ledger(report: model.Portable | Analysis, flags: list[model.Flag]) -> Itera
         item="Block",
         columns={"size": "Size", "materialized": "Materialized", "exposure": "Exposure"},
         rows=[
-            (row.id, [Figure(row.size), Figure(row.materialized), Figure(row.exposure, partial)])
+            (
+                row.id,
+                [Figure(row.size), Figure(row.materialized, unseen), Figure(row.exposure, partial)],
+            )
             for row in ledger.blocks
         ],
         named=True,
@@ -139,7 +149,7 @@ def _ledger(report: model.Portable | Analysis, flags: list[model.Flag]) -> Itera
         item="Tool",
         columns={"materialized": "Materialized", "exposure": "Exposure"},
         rows=[
-            (row.tool, [Figure(row.materialized), Figure(row.exposure, partial)])
+            (row.tool, [Figure(row.materialized, unseen), Figure(row.exposure, partial)])
             for row in ledger.tool_output
         ],
         named=True,
@@ -152,7 +162,7 @@ def _ledger(report: model.Portable | Analysis, flags: list[model.Flag]) -> Itera
         columns={"size": "Size", "exposure": "Exposure"},
         rows=[
             (found.id, [Figure(found.size), Figure(found.exposure, partial)])
-            for found in report.opportunities
+            for found in sorted(report.opportunities, key=lambda found: -found.size)
             if found.kind != "exposure"
         ],
         named=True,

@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from agentteam.evidence.errors import InputError
-from agentteam.evidence.schedule_settings import Schedule
+from agentteam.evidence.schedule_settings import Schedule, check_names
 from agentteam.evidence.settings import load_settings
 
 
@@ -43,6 +43,11 @@ def test_a_name_cannot_leave_its_folder(tmp_path):
     path.write_text("schedules:\n  - name: ../daily\n")
     with pytest.raises(InputError, match=r"line 2.*name"):
         load_settings(str(path))
+
+
+def test_two_schedules_cannot_share_a_name():
+    with pytest.raises(ValueError, match="two entries named daily"):
+        check_names([Schedule(name="Daily"), Schedule(name="daily")])
 
 
 @pytest.mark.parametrize(
