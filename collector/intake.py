@@ -70,8 +70,7 @@ class Intake:
             self._usage(event, launch, at)
         if launch is None:
             return
-        # A caller that sends old events in several batches must still find its launch.
-        self._books.launches.touch(launch, self._tools.now if self._strict else at)
+        self._touch(launch, at)
         match event:
             case ContextEvent():
                 self._context(event, launch, at)
@@ -84,6 +83,11 @@ class Intake:
             case ExitEvent():
                 launch.ended = at
                 self._sessions.update(launch.sessions)
+
+    def _touch(self, launch: Launch, at: int) -> None:
+        self._books.launches.touch(launch, at)
+        if self._strict and at < self._books.horizon:
+            launch.sent = self._tools.now  # old events in several batches must find their launch
 
     def _key_of(self, launch_id: str) -> int:
         if launch_id not in self._keys:
@@ -120,7 +124,7 @@ class Intake:
             self.repeated += 1
         if launch.pid is None and event.pid is not None:
             launch.pid, launch.birth = event.pid, event.pid_birth or birth_of(event.pid)
-        launches.touch(launch, self._tools.now if self._strict else at)
+        self._touch(launch, at)
         if event.log_environment and "HOME" in event.log_environment:
             self.environments.append(event.log_environment)
 

@@ -21,6 +21,7 @@ class Launch(Struct, array_like=True):
     started: int
     order: int  # of arrival, among launches that started in the same millisecond
     seen: int  # its latest event or call
+    sent: int = 0  # when a caller last sent it an event, which may be long after the event
     pid: int | None = None
     birth: str | None = None
     ended: int | None = None  # never reported: it only bounds which untied turns may be its own
@@ -119,7 +120,7 @@ class Launches:
         old = [
             key
             for key, launch in self.by_key.items()
-            if launch.seen < before and not (spare_active and launch.is_active())
+            if max(launch.seen, launch.sent) < before and not (spare_active and launch.is_active())
         ]
         listed = "(SELECT value FROM json_each(?))"
         self._db.execute(f"DELETE FROM launches WHERE key IN {listed}", (as_list(old),))

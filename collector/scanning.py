@@ -43,6 +43,7 @@ def scan(jobs: list[Job], tools: Tools) -> Iterator[Batch]:
 
 def read(job: Job, tools: Tools) -> Outcome:
     """A source that cannot be read keeps its cursor, and is tried again on the next pass."""
+    tools.refused_future.clear()
     try:
         outcome = ADAPTERS[job.runtime].read(job, tools)
     except FileNotFoundError:  # moved or cleaned up since it was listed
@@ -54,6 +55,10 @@ def read(job: Job, tools: Tools) -> Outcome:
     if not outcome.problem:
         cursor = outcome.cursor
         cursor.detailed = job.detailed
+        cursor.latest = max([job.cursor.latest, *[each.at for each in outcome.observations]])
+        cursor.recheck_at = min(
+            filter(None, [job.cursor.recheck_at, *tools.refused_future]), default=0
+        )
         if not outcome.more:
             cursor.signature = job.signature
             if job.signature[2] < evidence_horizon(tools.now) * 1_000_000:

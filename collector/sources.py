@@ -72,7 +72,6 @@ class Sources:
         """Look at every log. Those changed since `detail_from` are wanted with their detail."""
         walker, keys, cursors = Walker(), self._keys, self._cursors
         survey = Survey([], {}, [], walker.skipped_links)
-        recent = (detail_from or 0) * 1_000_000
         for runtime, root in self.roots:
             paths = survey.files[runtime, root] = []
             for path, signature in ADAPTERS[runtime].discover(root, walker):
@@ -80,8 +79,13 @@ class Sources:
                 if (key := keys.get(path)) is None:
                     key = keys[path] = tools.hash(path)
                 cursor = cursors.get(key, _UNREAD)
-                detailed = detail_from is not None and signature[2] >= recent
-                if signature != cursor.signature or (detailed and not cursor.detailed):
+                if 0 < cursor.recheck_at <= tools.now:
+                    cursor = _UNREAD
+                changed = signature != cursor.signature
+                # A log that was copied or touched has a recent time, but may hold nothing recent.
+                latest = signature[2] // 1_000_000 if changed else cursor.latest
+                detailed = detail_from is not None and latest >= detail_from
+                if changed or (detailed and not cursor.detailed):
                     survey.jobs.append(Job(runtime, path, signature, cursor, detailed))
                 elif cursor.torn:
                     survey.problems.append(torn_line(runtime, path, cursor))

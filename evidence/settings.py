@@ -1,6 +1,8 @@
 """tsdb.yaml, decoded strictly. An error names the line and the field."""
 
 import re
+from functools import reduce
+from operator import getitem
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -94,25 +96,36 @@ def _decode(path: str, content: bytes) -> Settings:
 
     try:
         root = yaml.compose(content, yaml.SafeLoader)
-        return msgspec.convert((root and plain(root, "$")) or {}, Settings, strict=False)
+        tree = (root and plain(root, "$")) or {}
+        return msgspec.convert(tree, Settings, strict=False)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"{path}, line {line}: {error.problem}") from None
     except (yaml.YAMLError, RecursionError):
         raise InputError(f"{path}: not YAML text in UTF-8, or nested too deeply") from None
     except msgspec.ValidationError as error:
-        raise InputError(f"{path}, line {_line_of(str(error), lines)}: {error}") from None
+        message = _with_key(str(error), tree)
+        raise InputError(f"{path}, line {_line_of(message, lines)}: {message}") from None
+
+
+def _with_key(message: str, tree: Any) -> str:
+    """msgspec does not say which entry of a mapping is wrong, so each is tried alone."""
+    found = re.search(r"`key` in `\$([\w.]+)`$|`\$([\w.]+)\[\.\.\.\]([^`]*)`$", message)
+    if found is None:
+        return message
+    place = found[1] or found[2]
+    names = place.split(".")[1:]
+    for key, value in reduce(getitem, names, tree).items():
+        alone = reduce(lambda inner, name: {name: inner}, reversed(names), {key: value})
+        try:
+            msgspec.convert(alone, Settings, strict=False)
+        except msgspec.ValidationError:
+            return f"{message[: found.start()]}`${place}.{key}{found[3] or ''}`"
+    return message
 
 
 def _line_of(message: str, lines: dict[str, int]) -> int:
     """The line of the field that one of msgspec's messages names."""
     place = found[1] if (found := re.search(r"`(\$[^`]*)`$", message)) else "$"
-    if named := re.search(r"unknown field `([^`]*)`|^`(\w+)`", message):
-        places = [f"{place}.{named[1] or named[2]}", place]
-    else:
-        places = [place]
-    for candidate in places:
-        pattern = re.escape(candidate).replace(re.escape("[...]"), r"\..+")
-        if line := next((n for known, n in lines.items() if re.fullmatch(pattern, known)), None):
-            return line
-    return 1
+    named = re.search(r"unknown field `([^`]*)`|^`(\w+)`", message)
+    return (named and lines.get(f"{place}.{named[1] or named[2]}")) or lines.get(place, 1)

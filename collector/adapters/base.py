@@ -17,6 +17,7 @@ Count = Annotated[int, Meta(ge=0, le=limits.TOKENS_PER_OBSERVATION)]
 Counts = tuple[int, ...]  # input, cache read, cache write, output, 1-hour write
 NO_COUNTS: Counts = (0, 0, 0, 0, 0)
 _EARLIEST = 1_577_836_800_000  # 2020, before any runtime
+_LATEST = 4_102_444_800_000  # 2100
 
 
 class Capabilities(NamedTuple):
@@ -44,6 +45,8 @@ class Cursor(Struct, array_like=True, gc=False):
     version: str = ""
     skipped: int = 0
     torn: bool = False
+    latest: int = 0  # the time of its latest observation
+    recheck_at: int = 0  # when a time that was refused as future has come
 
 
 class Job(Struct, array_like=True, gc=False):
@@ -90,6 +93,7 @@ class Tools:
         self.key = key
         self.now = now
         self._latest = now + limits.FUTURE_MS
+        self.refused_future: list[int] = []  # it may be this machine's clock that is wrong
 
     def __reduce__(self) -> tuple[type["Tools"], tuple[bytes, Key, int]]:
         return Tools, self._arguments
@@ -118,7 +122,11 @@ class Tools:
                 return 0
         elif not isinstance(stamp, int | float):
             return 0
-        return int(stamp) if _EARLIEST <= stamp <= self._latest else 0
+        if _EARLIEST <= stamp <= self._latest:
+            return int(stamp)
+        if self._latest < stamp < _LATEST:
+            self.refused_future.append(int(stamp))
+        return 0
 
     def modified(self, job: Job) -> int:
         return self.time(job.signature[2] // 1_000_000) or self.now

@@ -83,7 +83,7 @@ class LogDecoder(ABC, Generic[Record, State]):
 
     def skip(self, what: object, flag: int) -> None:
         self.skipped += 1
-        if self.skipped <= _CAREFUL_LINES:
+        if self.skipped <= _CAREFUL_LINES or flag == quality.TOO_LARGE:
             self.mark(self.tools.hash(f"skipped {self.state.session} {self.state.at} {what}"), flag)
 
     def take(self, lines: bytes | memoryview) -> None:

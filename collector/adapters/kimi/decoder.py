@@ -87,8 +87,8 @@ class KimiDecoder(LogDecoder[Line, _State]):
             elif kind == "llm.request":
                 state.step_model = line.model or ""
             elif kind == "full_compaction.begin":
-                at, _ = self.when(line.time)
-                state.compaction = self.tools.hash(f"kimi compaction {self._name} {at}")
+                self.when(line.time)
+                state.compaction = self.tools.hash(f"kimi compaction {self._name} {line.time}")
                 self.mark(state.compaction, quality.UNFINISHED, "compaction", self._turn())
             elif kind.startswith("full_compaction."):
                 state.compaction = 0
@@ -112,9 +112,9 @@ class KimiDecoder(LogDecoder[Line, _State]):
     def _loop_event(self, line: Line, event: LoopEvent) -> None:
         state = self.state
         if event.type == "step.begin":
-            at, _ = self.when(line.time)
+            self.when(line.time)
             self._set_turn(event.turn_id)
-            state.step = self.tools.hash(f"kimi step {event.uuid or at}")
+            state.step = self.tools.hash(f"kimi step {event.uuid or line.time}")
             state.step_recorded, state.step_model, state.compaction = False, "", 0
             self.mark(state.step, quality.UNFINISHED, self._origin, self._turn())
         elif event.type == "step.end" and event.usage is not None and state.step:

@@ -93,7 +93,7 @@ class SessionDecoder:
     def _assistant(
         self, session: Session, entry: Entry, message: Message, parts: list[Part]
     ) -> None:
-        tools, created = self._tools, message.time.created or entry.created
+        tools, created = self._tools, message.time.created or float(entry.created)
         at = tools.time(created)
         self._blank.at = at or self._blank.at
         # A fork copies a message under a new id, but with its time and numbers.
@@ -112,7 +112,7 @@ class SessionDecoder:
             flags=COPY * copied | MAY_REPLAY * may_replay | (0 if at else quality.BAD_TIME),
             model=message.model_id or (message.model and message.model.id) or "",
         )
-        name = f"opencode {int(created) if at else entry.id} {blank.model}"
+        name = f"opencode {created or entry.id} {blank.model}"
         steps = _steps(message, parts)
         calls = 0
         for ordinal, tokens in enumerate(steps):

@@ -1,0 +1,128 @@
+"""Totals do not depend on file order, chunking or repetition, and R4 always holds."""
+
+import random
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from support import logs
+from support.machine import NOON, Machine, codes, lines
+
+
+def history(rng):
+    """Files of three runtimes with forks, streams and hidden calls, and their true totals."""
+    files, truth, ties = {}, Counter(), []
+
+    def counts():
+        made = rng.randint(1, 50), rng.randint(0, 9000), rng.randint(0, 90), rng.randint(2, 99)
+        truth.update(input=sum(made[:3]), output=made[3])
+        return made
+
+    def claude_turns(session, clock, total):
+        records = []
+        for number in range(rng.randint(1, 3)):
+            name, made, second = f"{session}-{number}", counts(), clock + number * 400
+            total[:] = [a + b for a, b in zip(total, made, strict=True)]
+            about = {"session": session, "requestRef": name}
+            records.append(logs.prompt(second, promptId=name, session=session))
+            records.append(logs.claude_line("api-request", second, session, id=name))
+            records += [
+                logs.answer(name, second + 1, (*made[:3], 1), stop=None, **about)
+            ] * rng.randint(0, 2)
+            records.append(logs.answer(name, second + 2, made, **about))
+            ties.append((session, name))
+        if rng.random() < 0.6:
+            total[:] = [a + b for a, b in zip(total, counts(), strict=True)]
+        return [*records, logs.cost_state(total, session=session)]
+
+    total = [0, 0, 0, 0]
+    parent = files[logs.claude_path("p")] = claude_turns("p", 1, total)
+    for fork in ("f1", "f2")[: rng.randint(0, 2)]:
+        copies = [
+            {**r, "sessionId": fork, "requestSessionId": "p"}
+            for r in parent
+            if r["type"] == "assistant"
+        ]
+        files[logs.claude_path(fork)] = copies + claude_turns(
+            fork, 2000 + rng.randint(0, 999), total[:]
+        )
+
+    def codex_calls():
+        return [(sum(c[:3]), c[1], c[3]) for c in (counts() for _ in range(rng.randint(1, 3)))]
+
+    inherited = codex_calls()
+    repeated = [r for record in logs.token_counts(inherited) for r in [record] * rng.randint(1, 2)]
+    files[logs.codex_path()] = [*logs.codex_start(), *repeated]
+    replay = logs.token_counts(inherited + codex_calls(), 900)
+    files[logs.codex_path("f")] = [*logs.codex_start("f", 900, forked_from_id="t1"), *replay]
+    steps = [record for n in range(3) for record in logs.kimi_step(f"k{n}", n * 500, counts())]
+    files[logs.kimi_path()] = steps
+    files[logs.kimi_path("session_2")] = steps + logs.kimi_step("own", 3000, counts())
+    return {path: lines(records).encode() for path, records in files.items()}, truth, ties
+
+
+def assert_r4(report):
+    for part in (report["summary"], *report["agents"]):
+        rest = part["unattributedUsage"]
+        if part["rootRuntimeInput"] is not None:
+            assert part["totalObservedInput"] == part["rootRuntimeInput"] + rest["input"]
+            assert rest["input"] == sum(share["input"] for share in rest["byReason"])
+    assert (report["summary"]["rootRuntimeInput"] or 0) == sum(
+        r["input"] or 0 for r in report["runs"]
+    )
+
+
+def figures(machine):
+    report = machine.usage(["hour", "runtime", "model", "origin"])
+    return [{**row, "costUsd": None} for row in report["rows"]], codes(report)
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 2**32))
+def test_u4_r4_any_order_chunking_and_repetition_gives_the_true_totals(seed):
+    rng = random.Random(seed)
+    files, truth, ties = history(rng)
+    with tempfile.TemporaryDirectory() as scratch:
+        plain, shuffled = (
+            Machine(Path(scratch, "plain"), NOON),
+            Machine(Path(scratch, "shuffled"), NOON),
+        )
+        for path, content in files.items():
+            plain.write(path, content)
+        left = dict(files)
+        for path in rng.sample(sorted(files), 2):
+            left[
+                path.replace("/sessions/", "/sessions/again/").replace(
+                    "/projects/", "/projects/again/"
+                )
+            ] = files[path]
+        while left:
+            path = rng.choice(sorted(left))
+            size = rng.choice([rng.randint(1, 600), rng.randint(1, 6000)])
+            shuffled.write(path, left[path][:size], append=True)
+            if rest := left.pop(path)[size:]:
+                left[path] = rest
+            step = rng.random()
+            if step < 0.1:
+                shuffled.restart()
+            elif step < 0.25:
+                name, (session, turn) = f"L{rng.randint(1, 3)}", rng.choice(ties)
+                shuffled.ingest(
+                    logs.launch(name), logs.event("tie", name, session=session, turn=turn)
+                )
+            elif step < 0.7:
+                report = shuffled.analyze(switch=rng.choice(["on", "on", "keep", "stop"]))
+                assert_r4(report)
+                assert report["summary"]["totalObservedInput"] == shuffled.totals()[0]
+        assert (plain.totals()[0], plain.totals()[3]) == (truth["input"], truth["output"])
+        assert figures(shuffled) == figures(plain)
+        report = shuffled.analyze()
+        assert_r4(report)
+        owners = [*report["runs"], *report["sessions"]]
+        shown = sum((e["input"] or 0) + sum(s["input"] for s in e["sideUsage"]) for e in owners)
+        assert shown == truth["input"]
+        plain.close()
+        shuffled.close()
