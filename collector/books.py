@@ -73,31 +73,26 @@ class Books:
     def offer(self, found: list[Observation]) -> None:
         """Enter what was just read or sent, which may repeat or revise what is known."""
         store = self.observations
-        known = store.known([each.key for each in found])
+        known = store.index
         for each in found:
-            before = known.get(each.key)
+            before = store.get(each.key) if each.key in known else None
             if before is not None and not is_same_call(before, each):
                 each.key = self.tools.hash(f"{each.key} {each.variant}")
                 before = store.get(each.key)
             if before is None:
-                self._place(each, fresh=True)
+                self._place(each, True, None)
                 self._count(each, 1)
                 store.add(each)
-                known[each.key] = each
             else:
-                known[each.key] = self.revise(before, merged(before, each), fresh=True)
+                self.revise(before, merged(before, each), fresh=True)
 
-    def revise(
-        self, before: Observation, after: Observation, *, fresh: bool = False
-    ) -> Observation:
-        """Put `after`, which must be a new object, in the place of `before`."""
-        self._place(after, fresh=fresh, before=before)
-        if after == before:
-            return before
-        self._count(before, -1)
-        self._count(after, 1)
-        self.observations.replace(after)
-        return after
+    def revise(self, before: Observation, after: Observation, *, fresh: bool = False) -> None:
+        """Put `after`, a new object, in the place of `before`. If `fresh`, it may gain detail."""
+        self._place(after, fresh, before)
+        if after != before:
+            self._count(before, -1)
+            self._count(after, 1)
+            self.observations.replace(after)
 
     def reattribute(self, sessions: Iterable[int], turns: Iterable[int]) -> None:
         """A launch has said more, so its sessions and turns may belong elsewhere."""
@@ -132,7 +127,7 @@ class Books:
         self._save_turns()
         return self.tally.settle()
 
-    def _place(self, each: Observation, *, fresh: bool, before: Observation | None = None) -> None:
+    def _place(self, each: Observation, fresh: bool, before: Observation | None) -> None:
         """Fill in what the collector, not the log, knows about an observation."""
         launches, claim = self.launches, None
         if launches.by_key:

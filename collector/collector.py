@@ -1,6 +1,10 @@
-"""One pass of collection: the spool, then the logs, then delivery. The caller serializes calls."""
+"""One pass of collection: the spool, then the logs, then delivery. The caller serializes calls.
+
+Only the embedded back end is written from here. For a server, the courier takes what is owed.
+"""
 
 import os
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -8,36 +12,37 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..evidence.clock import BUCKET, DAY, evidence_horizon
-from ..evidence.errors import InputError
+from ..evidence.errors import InputError, UnreachableError
 from ..evidence.events import Event, decode_events
 from ..evidence.keys import Key
 from ..evidence.settings import Settings
 from ..evidence.switch import Switch
-from ..tsdb.port import Tsdb
+from ..tsdb.port import END_OF_TIME, Point, Tsdb
+from ..tsdb.schema import FAMILIES, Family
 from ..tsdb.sqlite import scrub, transaction
-from . import adoption, spool
+from . import adoption, running_totals, spool
 from .adapters.base import Tools
 from .books import Books
 from .forks import settle_forks, store_lineages
 from .host import default_host
 from .intake import Intake
-from .outbox import Outbox, enqueue
+from .outbox import Outbox, enqueue, with_host
 from .remainders import settle_remainders, store_snapshots
 from .scanning import Batch, scan, work_of
 from .sources import Problem, Sources, Survey, torn_line
 from .state import open_state, read_note, write_note
 
-_OBSERVATIONS_PER_COMMIT = 150_000
+_OBSERVATIONS_PER_COMMIT = 30_000
 _DETAILED_WEIGHT = 6  # an observation with detail takes this much more memory
-_END_OF_TIME = 1 << 42
 
 
 class Collector:
     books: Books
+    outbox: Outbox
     sources: Sources
 
     def __init__(self, folder: str, settings: Settings, tsdb: Tsdb, now: Callable[[], int]) -> None:
-        self._folder, self._settings, self._tsdb, self._now = folder, settings, tsdb, now
+        self._folder, self.settings, self.tsdb, self.now = folder, settings, tsdb, now
         self._db = db = open_state(folder)
         try:
             if (identity := read_note(db, "identity", tuple[bytes, str, str])) is None:
@@ -45,7 +50,9 @@ class Collector:
                 write_note(db, "identity", identity)
             self._salt, self.epoch, first_host = identity
             self.host = settings.host or first_host
-            self.outbox = Outbox(db, tsdb, self.host)
+            self.destination = adoption.Destination(
+                tsdb.identity, tsdb.evidence_identity, self.host
+            )
             self._load()
         except BaseException:
             db.close()
@@ -54,31 +61,32 @@ class Collector:
         self.progress = 0, 0  # bytes read, and to read, in the pass that is under way
         self.version = 0  # grows whenever a report could change
         self.caught_up_at = self.dropped_events = self._expired_to = 0
+        self.sending = threading.Lock()  # held while a write to a server is in flight
+        self.retired = False  # what was taken from it before must not be sent, or entered
 
     def close(self) -> None:
+        self.retired = True
         self._db.close()
 
     def catch_up(self, environment: Mapping[str, str] | None = None) -> None:
         """Read all that is new, also where this environment's runtimes write."""
-        started, problems = self._now(), self.survey.problems
-        self._adopt()
+        started, problems = self.now(), self.survey.problems
         self.sources.learn([environment] if environment else [])
         self._take_spool()
         self._read_logs()
         self.expire()
-        self.outbox.deliver()
+        self._deliver()
         self.version += problems != self.survey.problems
         self.caught_up_at = started
 
     def ingest(self, events: list[tuple[int, Event]]) -> Intake:
         """All of the batch, or none of it."""
-        self._adopt()
         self._take_spool()
-        with self._entry() as books:
+        with self.entry() as books:
             intake = Intake(books, strict=True)
             intake.take(events)
             self.sources.learn(intake.environments)
-        self.outbox.deliver()
+        self._deliver()
         return intake
 
     def is_active(self, run: str) -> bool | None:
@@ -86,22 +94,64 @@ class Collector:
         return launch.is_active() if launch else None
 
     def expire(self) -> None:
-        now = self._now()
-        if (horizon := evidence_horizon(now)) == self._expired_to:
+        if (horizon := evidence_horizon(self.now())) == self._expired_to:
             return
-        days = self._settings.retention.totals_days
-        self._delete(horizon, now - days * DAY - BUCKET if days else None)
+        totals_before = self.totals_horizon() or None
+        if not self.tsdb.remote:
+            self.tsdb.delete("evidence", self.host, horizon)
+            if totals_before:
+                self.tsdb.delete("totals", self.host, totals_before)
+        self._delete(horizon, totals_before)
         self._expired_to = horizon
+
+    def totals_horizon(self) -> int:
+        days = self.settings.retention.totals_days
+        return max(evidence_horizon(self.now()) - (days - 7) * DAY - BUCKET, 0) if days else 0
 
     def erase(self, *, totals: bool) -> None:
         """Delete all detail, and with `totals` this host's totals too."""
-        self._delete(_END_OF_TIME, _END_OF_TIME if totals else None)
+        families: list[Family] = ["evidence", "totals"] if totals else ["evidence"]
+        hosts = [self.host, *adoption.former_hosts(self._db, self.destination)]
+        with self.sending:
+            self.retired = True
+        self._delete(END_OF_TIME, None)
+        try:
+            self.tsdb.flush()
+            for family in families:
+                if not self.tsdb.traits(family).refusal:
+                    for host in hosts:
+                        self.tsdb.delete(family, host, END_OF_TIME)
+        except UnreachableError as error:
+            raise UnreachableError(
+                f"detail is erased on this machine only, as {error}. Erase again once that is mended"
+            ) from None
+        if totals:
+            self._delete(END_OF_TIME, END_OF_TIME)
+
+    def adopt(self, stored: list[Point]) -> None:
+        """Nothing is sent to a destination until its totals for this host have been given here."""
+        if not self.adopted:
+            with self.entry() as books:
+                adoption.arrive(books, self.destination, self.epoch, stored)
+            self.adopted = True
+
+    def _deliver(self) -> None:
+        tsdb, db, totals = self.tsdb, self._db, FAMILIES["totals"]
+        if tsdb.remote:
+            return
+        if not self.adopted:
+            stored = adoption.read_points(tsdb, totals, None)
+            self.adopt(adoption.as_one_host(db, tsdb.identity, stored))
+        if owed := self.outbox.everything():
+            tsdb.write([with_host(point, self.host) for point in owed])
+            for host in adoption.former_hosts(db, self.destination):
+                stored = adoption.read_points(tsdb, totals, host)
+                tsdb.write(adoption.withdrawn(self.books, stored, host))
+                adoption.forget_host(db, self.destination, host)
+            self.outbox.clear()
 
     def _delete(self, evidence_before: int, totals_before: int | None) -> None:
-        self._tsdb.delete("evidence", self.host, evidence_before)
-        if totals_before is not None:
-            self._tsdb.delete("totals", self.host, totals_before)
-        with self._entry() as books:
+        with self.entry() as books:
             db, store, changes = self._db, books.observations, self._db.total_changes
             for session in store.sessions(detail_before=evidence_before):
                 for each in store.of_session(session):
@@ -110,8 +160,9 @@ class Collector:
                 store.save()
             books.points.delete("evidence", evidence_before)
             if totals_before is not None:
+                running_totals.carry_over(books, totals_before)
                 books.points.delete("totals", totals_before)
-            books.launches.expire(evidence_before, spare_active=evidence_before < _END_OF_TIME)
+            books.launches.expire(evidence_before, spare_active=evidence_before < END_OF_TIME)
             present = (path for paths in self.survey.files.values() for path in paths)
             self.sources.expire(evidence_before, present)
             db.execute("DELETE FROM turns WHERE at < ?", (evidence_before,))
@@ -121,22 +172,26 @@ class Collector:
                 )
         if deleted:
             scrub(self._db)
-            self.books = Books(self._db, self._settings, self.epoch)
+            self._open_books()
             self.version += 1
 
     def _load(self) -> None:
-        self.books = Books(self._db, self._settings, self.epoch)
-        self.sources = Sources(self._db, self._settings)
-        self._adopted = read_note(self._db, "destination", tuple[str, str])
+        self._open_books()
+        self.sources = Sources(self._db, self.settings)
+        self.adopted = adoption.last_destination(self._db) == self.destination
+
+    def _open_books(self) -> None:
+        self.books = Books(self._db, self.settings, self.epoch)
+        self.outbox = Outbox(self._db, self.books.points)
 
     def _tools(self) -> Tools:
-        return Tools(self._salt, Key.load(self._folder), self._now())
+        return Tools(self._salt, Key.load(self._folder), self.now())
 
     def _switch(self) -> Switch:
         return Switch.read(self._folder)
 
     @contextmanager
-    def _entry(self) -> Iterator[Books]:
+    def entry(self) -> Iterator[Books]:
         """One transaction: cursors, ids and points are saved together or not at all."""
         books = self.books
         books.begin(self._tools(), self._switch())
@@ -153,21 +208,6 @@ class Collector:
             raise
         self.version += bool(points)
 
-    def _adopt(self) -> None:
-        destination = self._tsdb.identity, self.host
-        if destination == self._adopted:
-            return
-        visited = read_note(self._db, "visited", list[tuple[str, str]]) or []
-        stored = [] if destination in visited else adoption.read_totals(self._tsdb, self.host)
-        if self._adopted and self._adopted[0] == self._tsdb.identity:
-            self._tsdb.write(adoption.withdrawn(self.books, self._adopted[1]))
-        with self._entry() as books:
-            adoption.resend_everything(books)
-            adoption.adopt(books, stored)
-            write_note(self._db, "visited", list({*visited, destination}))
-            write_note(self._db, "destination", destination)
-        self._load()
-
     def _take_spool(self) -> None:
         folder = Path(spool.spool_folder(self._folder))
         if not (files := sorted(folder.glob(f"*{spool.SUFFIX}"))):
@@ -183,7 +223,7 @@ class Collector:
                 # A crash before the file is deleted must not count it twice.
                 event.id = f"{file.name} {line}" if event.id is None else event.id
             events += found
-        with self._entry() as books:
+        with self.entry() as books:
             intake = Intake(books, strict=False)
             intake.take(events)
             self.sources.learn(intake.environments)
@@ -200,7 +240,7 @@ class Collector:
         try:
             batches, finished = scan(survey.jobs, tools), not survey.jobs
             while not finished:
-                with self._entry() as books:
+                with self.entry() as books:
                     entered, finished = 0, True
                     for batch in batches:
                         entered += self._enter(books, batch, survey.problems)

@@ -1,20 +1,23 @@
 """Every observation ever counted, so that none counts twice and each can be revised.
 
-They are kept in compressed pages, by session, with an index from key to page. A row apiece
-would take four times the disk, and most of the time of a first import.
+They are kept in compressed pages, by session. Each page lists its keys apart, and the index from
+key to page is built from those in memory. A row apiece would take four times the disk, and most
+of the time of a first import.
 """
 
 import sqlite3
 from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import repeat
 
 import msgspec
 import zstandard
 
 from ..evidence.usage import Observation
-from .state import as_list
 
 _PAGE_SIZE = 256
 _decode = msgspec.msgpack.Decoder(list[Observation]).decode
+_decode_keys = msgspec.msgpack.Decoder(list[int]).decode
 
 
 class _Page:
@@ -30,7 +33,7 @@ class Observations:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._compress = zstandard.ZstdCompressor(level=1).compress
+        self._compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
         self._decompress = zstandard.ZstdDecompressor().decompress
         self._last_id: int = db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()[0]
         self._reset()
@@ -40,32 +43,29 @@ class Observations:
         self._changed: dict[int, _Page] = {}
         self._filling: dict[int, _Page] = {}  # by session
         self._new_pages: dict[int, list[int]] = {}
-        self._placed: dict[int, int] = {}  # keys whose page the index does not have yet
         self.changed_sessions: set[int] = set()
 
-    def known(self, keys: list[int]) -> dict[int, Observation]:
-        placed = self._placed
-        found = self._db.execute(
-            "SELECT key, page FROM observations WHERE key IN (SELECT value FROM json_each(?))",
-            (as_list(keys),),
-        ).fetchall()
-        pages = dict(found) | {key: placed[key] for key in placed.keys() & keys}
-        return {key: self._page(page).observations[key] for key, page in pages.items()}
+    @cached_property
+    def index(self) -> dict[int, int]:
+        """The page of each key."""
+        index: dict[int, int] = {}
+        for id, keys in self._db.execute("SELECT id, keys FROM pages"):
+            index.update(zip(_decode_keys(keys), repeat(id)))
+        return index
 
     def get(self, key: int) -> Observation | None:
-        page = self._page_of(key)
-        return None if page is None else page.observations[key]
+        id = self.index.get(key)
+        return None if id is None else self._page(id).observations[key]
 
     def add(self, observation: Observation) -> None:
         page = self._filling.get(observation.session)
         if page is None or len(page.observations) >= _PAGE_SIZE:
             page = self._page_with_room(observation.session, full=page is not None)
         page.observations[observation.key] = observation
-        self._placed[observation.key] = page.id
+        self.index[observation.key] = page.id
 
     def replace(self, observation: Observation) -> None:
-        page = self._page_of(observation.key)
-        assert page is not None
+        page = self._page(self.index[observation.key])
         self._touch(page)
         if page.session == observation.session:
             page.observations[observation.key] = observation
@@ -89,21 +89,16 @@ class Observations:
 
     def save(self) -> None:
         self._db.executemany(
-            "REPLACE INTO pages VALUES (?, ?, ?, ?, ?)", map(self._row, self._changed.values())
+            "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?)", map(self._row, self._changed.values())
         )
-        if self._placed:
-            # One statement, with keys in order, is several times faster than a row at a time.
-            self._db.execute(
-                "REPLACE INTO observations SELECT key + 0, value FROM json_each(?)",
-                (as_list({key: self._placed[key] for key in sorted(self._placed)}),),
-            )
         self._reset()
 
-    def _row(self, page: _Page) -> tuple[int, int, int, int | None, bytes]:
+    def _row(self, page: _Page) -> tuple[int, int, int, int | None, bytes, bytes]:
         observations = list(page.observations.values())
-        detail_from = min((each.at for each in observations if each.placement), default=None)
+        detail_from = min([each.at for each in observations if each.placement], default=None)
         body = self._compress(msgspec.msgpack.encode(observations))
-        return page.id, page.session, len(observations), detail_from, body
+        keys = msgspec.msgpack.encode(list(page.observations))
+        return page.id, page.session, len(observations), detail_from, keys, body
 
     def _touch(self, page: _Page) -> None:
         self._changed[page.id] = page
@@ -115,12 +110,6 @@ class Observations:
             session, body = self._db.execute(query, (id,)).fetchone()
             self._pages[id] = _Page(id, session, _decode(self._decompress(body)))
         return self._pages[id]
-
-    def _page_of(self, key: int) -> _Page | None:
-        if key in self._placed:
-            return self._page(self._placed[key])
-        row = self._db.execute("SELECT page FROM observations WHERE key = ?", (key,)).fetchone()
-        return self._page(row[0]) if row else None
 
     def _page_with_room(self, session: int, *, full: bool) -> _Page:
         query = "SELECT id FROM pages WHERE session = ? AND size < ? LIMIT 1"

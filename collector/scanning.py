@@ -1,23 +1,24 @@
-"""Running read jobs: in this process when they are small, and in several when they are not."""
+"""Sharing read jobs between this process and, when there is much to read, workers."""
 
-import gc
+import fcntl
 import os
-import sqlite3
+import sys
 from collections import deque
 from collections.abc import Iterator
+from contextlib import ExitStack, closing, suppress
 
 import msgspec
 
-from ..evidence.clock import evidence_horizon
 from ..evidence.errors import ProductError
 from ..evidence.limits import MIB
-from .adapters import ADAPTERS
+from . import reading
 from .adapters.base import Job, Outcome, Tools
 
-_WORTH_WORKERS = 96 * MIB  # starting one costs about as much as reading this
-_BATCH_BYTES = 16 * MIB
+_WORTH_A_WORKER = 64 * MIB  # starting one costs about as much as reading this
+_BATCH_BYTES = 8 * MIB
 _FILE_OVERHEAD = 32 * 1024  # opening a file takes about as long as reading this
-_MOST_WORKERS = 4
+_MOST_WORKERS = 3  # this process cannot enter what more would read
+_BACKLOG = 8  # batches, so that a worker stays busy while this process commits
 _outcomes = msgspec.msgpack.Decoder(list[Outcome])
 
 Batch = list[tuple[Job, Outcome]]
@@ -33,41 +34,30 @@ def work_of(job: Job) -> int:
 def scan(jobs: list[Job], tools: Tools) -> Iterator[Batch]:
     """Oldest first, so that an original usually precedes its copies; large ones start early."""
     queue = deque(sorted(jobs, key=lambda job: (work_of(job) < _BATCH_BYTES, job.signature[2])))
-    workers = min(os.cpu_count() or 1, _MOST_WORKERS)
-    if workers > 1 and sum(map(work_of, jobs)) > _WORTH_WORKERS:
-        yield from _in_workers(queue, tools, workers)
-    while queue:
-        batch = _next_batch(queue)
-        yield _requeued(queue, batch, [read(job, tools) for job in batch])
+    spare_cores = (os.cpu_count() or 1) - 1
+    count = min(spare_cores, _MOST_WORKERS, sum(map(work_of, jobs)) // _WORTH_A_WORKER)
+    with ExitStack() as stack:
+        workers = [stack.enter_context(closing(_Worker())) for _ in range(count)]
 
+        def deal() -> None:
+            for worker in workers:
+                # Near the end a long backlog would leave this process waiting.
+                while len(worker.backlog) < min(_BACKLOG, len(queue) // 16 + 1) and queue:
+                    worker.send(_next_batch(queue), tools)
 
-def read(job: Job, tools: Tools) -> Outcome:
-    """A source that cannot be read keeps its cursor, and is tried again on the next pass."""
-    tools.refused_future.clear()
-    try:
-        outcome = ADAPTERS[job.runtime].read(job, tools)
-    except FileNotFoundError:  # moved or cleaned up since it was listed
-        return Outcome(job.cursor)
-    except (OSError, sqlite3.Error) as error:
-        return Outcome(job.cursor, problem=getattr(error, "strerror", None) or str(error))
-    except Exception as error:  # its message might quote the log
-        return Outcome(job.cursor, problem=f"it could not be decoded ({type(error).__name__})")
-    if not outcome.problem:
-        cursor = outcome.cursor
-        cursor.detailed = job.detailed
-        cursor.latest = max([job.cursor.latest, *[each.at for each in outcome.observations]])
-        cursor.recheck_at = min(
-            filter(None, [job.cursor.recheck_at, *tools.refused_future]), default=0
-        )
-        if not outcome.more:
-            cursor.signature = job.signature
-            if job.signature[2] < evidence_horizon(tools.now) * 1_000_000:
-                cursor.state = None
-    return outcome
-
-
-def _read_batch(jobs: list[Job], tools: Tools) -> bytes:
-    return msgspec.msgpack.encode([read(job, tools) for job in jobs])
+        deal()
+        while queue or any(worker.backlog for worker in workers):
+            busy = [worker for worker in workers if worker.backlog]
+            ready = next((worker for worker in busy if worker.has_answer()), None)
+            if ready is None and queue:
+                batch = [(job, reading.read(job, tools)) for job in _next_batch(queue)]
+            else:
+                batch = (ready or busy[0]).receive()
+            queue.extendleft(
+                msgspec.structs.replace(j, cursor=o.cursor) for j, o in batch if o.more
+            )
+            deal()
+            yield batch
 
 
 def _next_batch(queue: deque[Job]) -> list[Job]:
@@ -78,52 +68,42 @@ def _next_batch(queue: deque[Job]) -> list[Job]:
     return batch
 
 
-def _requeued(queue: deque[Job], jobs: list[Job], outcomes: list[Outcome]) -> Batch:
-    batch = list(zip(jobs, outcomes, strict=True))
-    queue.extendleft(msgspec.structs.replace(j, cursor=o.cursor) for j, o in batch if o.more)
-    return batch
+class _Worker:
+    """A process pool would pass results through a thread, and that waits for the GIL."""
 
+    def __init__(self) -> None:
+        import subprocess
+        from multiprocessing.connection import Pipe
 
-def _in_workers(queue: deque[Job], tools: Tools, workers: int) -> Iterator[Batch]:
-    import multiprocessing
-    from concurrent.futures import (
-        FIRST_COMPLETED,
-        BrokenExecutor,
-        Future,
-        ProcessPoolExecutor,
-        wait,
-    )
+        (their_orders, self._orders), (self._results, their_results) = Pipe(False), Pipe(False)
+        if sys.platform == "linux":
+            for pipe in (self._orders, self._results):
+                with suppress(OSError):
+                    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, MIB)
+        with their_orders, their_results:
+            command = [sys.executable, "-P", "-m", reading.__name__]
+            self._process = subprocess.Popen(
+                command, stdin=their_orders.fileno(), stdout=their_results.fileno()
+            )
+        self.backlog: deque[list[Job]] = deque()
 
-    context = multiprocessing.get_context("spawn")  # the daemon has threads, so it cannot fork
-    with ProcessPoolExecutor(workers, context, _start_worker) as pool:
-        running: dict[Future[bytes], list[Job]] = {}
+    def send(self, jobs: list[Job], tools: Tools) -> None:
+        self.backlog.append(jobs)
+        with suppress(BrokenPipeError):  # `receive` says so
+            self._orders.send((tools, msgspec.msgpack.encode(jobs)))
 
-        def fill() -> None:
-            while queue and len(running) < 3 * workers:
-                jobs = _next_batch(queue)
-                running[pool.submit(_read_batch, jobs, tools)] = jobs
+    def has_answer(self) -> bool:
+        return self._results.poll()
 
+    def receive(self) -> Batch:
         try:
-            fill()
-            while running:
-                for done in wait(running, return_when=FIRST_COMPLETED).done:
-                    batch = _requeued(queue, running.pop(done), _outcomes.decode(done.result()))
-                    fill()
-                    yield batch
-        except BrokenExecutor:
+            outcomes = _outcomes.decode(self._results.recv_bytes())
+        except (EOFError, OSError):
             raise ProductError("a process that read the logs was killed; try again") from None
+        return list(zip(self.backlog.popleft(), outcomes, strict=True))
 
-
-def _start_worker() -> None:
-    import multiprocessing
-    import signal
-    import threading
-
-    def exit_with_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=exit_with_parent, daemon=True).start()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    gc.freeze()
+    def close(self) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._orders.close()
+        self._results.close()

@@ -1,6 +1,7 @@
 """The collector's own memory: cursors, hashed ids, running totals and the outbox.
 
-No report reads it. docs/architecture.md says what is in each table.
+Reports read the TSDB, and from here only the points that a server lacks.
+docs/architecture.md says what is in each table.
 """
 
 import os
@@ -19,16 +20,16 @@ FILE_NAME = "state.sqlite"
 _MIGRATIONS = (
     f"""{point_table.TABLES};
     CREATE TABLE outbox (
-        series INTEGER, at INTEGER, sent_at INTEGER, PRIMARY KEY (series, at)
+        series INTEGER, at INTEGER, sent_at INTEGER, misses INTEGER, PRIMARY KEY (series, at)
     ) WITHOUT ROWID;
     CREATE TABLE notes (name TEXT PRIMARY KEY, value BLOB) WITHOUT ROWID;
     CREATE TABLE cursors (source INTEGER PRIMARY KEY, cursor BLOB);
     CREATE TABLE pages (
-        id INTEGER PRIMARY KEY, session INTEGER, size INTEGER, detail_from INTEGER, body BLOB
+        id INTEGER PRIMARY KEY, session INTEGER, size INTEGER, detail_from INTEGER,
+        keys BLOB, body BLOB
     );
     CREATE INDEX pages_by_session ON pages (session);
     CREATE INDEX pages_with_detail ON pages (detail_from) WHERE detail_from IS NOT NULL;
-    CREATE TABLE observations (key INTEGER PRIMARY KEY, page INTEGER);
     CREATE TABLE lineages (session INTEGER PRIMARY KEY, parent INTEGER, replays_by INTEGER);
     CREATE INDEX lineages_by_parent ON lineages (parent);
     CREATE TABLE snapshots (

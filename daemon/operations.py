@@ -9,8 +9,9 @@ from msgspec import Struct
 from ..evidence.errors import InputError, RefusedError
 from ..evidence.events import decode_events
 from ..evidence.switch import Switch
-from ..reports.models import Analysis
+from ..reports.models import Analysis, UsageReport
 from ..reports.periods import span_of
+from ..reports.prices import load_tables
 from ..reports.requests import AnalyzeRequest, UsageRequest
 from . import schedules
 from .diagnosis import diagnose
@@ -56,6 +57,12 @@ def _decode(body: bytes, kind: type[T]) -> T:
         return msgspec.json.decode(body or b"{}", type=kind)
     except (ValueError, RecursionError) as error:
         raise InputError(str(error)) from None
+
+
+def _usage(service: Service, body: bytes, caller: Caller) -> UsageReport:
+    request = _decode(body, UsageRequest)
+    load_tables()
+    return service.usage(request, caller.environment)
 
 
 def _analyze(service: Service, body: bytes, caller: Caller) -> Analysis:
@@ -105,7 +112,7 @@ def _require_human(caller: Caller, action: str) -> None:
 
 
 OPERATIONS: dict[str, Callable[[Service, bytes, Caller], object]] = {
-    "usage": lambda service, body, who: service.usage(_decode(body, UsageRequest), who.environment),
+    "usage": _usage,
     "analyze": _analyze,
     "events": _events,
     "switch": _switch,

@@ -69,6 +69,11 @@ def _from_override(rates: PriceOverride) -> Rates:
     return Rates(rates.input / 1e6, read / 1e6, write / 1e6, hour / 1e6, rates.output / 1e6)
 
 
+def load_tables() -> None:
+    """It takes a tenth of a second, which a caller can spend while it waits for an import."""
+    _find("claude")
+
+
 @cache
 def _find(model: str) -> "ModelInfo | None":
     from genai_prices import Usage, calc_price

@@ -204,7 +204,7 @@ def test_a_clock_that_jumps_and_returns_changes_no_total(machine, jump):
 
 
 def test_large_imports_go_through_workers_in_slices_with_the_same_result(machine, monkeypatch):
-    monkeypatch.setattr(scanning, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(scanning, "_WORTH_A_WORKER", 1)
     padding = lines([prompt(0, "x" * limits.MIB)])
     machine.write(claude_path(), "".join(padding + lines([answer(str(n), n)]) for n in range(40)))
     machine.write(claude_path("s2"), [answer("0", 0), answer("new", 1)])

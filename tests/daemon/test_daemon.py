@@ -77,7 +77,7 @@ def test_it_collects_by_itself_so_totals_outlive_a_clean_up(machine):
 
     def stored():
         with sqlite3.connect(f"file:{machine.state}/state.sqlite?mode=ro", uri=True) as db:
-            return db.execute("SELECT count(*) FROM observations").fetchone() == (2,)
+            return db.execute("SELECT total(size) FROM pages").fetchone() == (2,)
 
     eventually(stored)
     path.unlink()

@@ -1,0 +1,64 @@
+"""Reading sources. Run as a program, it is a worker that does so for the collector."""
+
+import gc
+import signal
+import sqlite3
+import threading
+from queue import SimpleQueue
+
+import msgspec
+
+from ..evidence.clock import evidence_horizon
+from .adapters import ADAPTERS
+from .adapters.base import Job, Outcome, Tools
+
+
+def read(job: Job, tools: Tools) -> Outcome:
+    """A source that cannot be read keeps its cursor, and is tried again on the next pass."""
+    tools.refused_future.clear()
+    try:
+        outcome = ADAPTERS[job.runtime].read(job, tools)
+    except FileNotFoundError:  # moved or cleaned up since it was listed
+        return Outcome(job.cursor)
+    except (OSError, sqlite3.Error) as error:
+        return Outcome(job.cursor, problem=getattr(error, "strerror", None) or str(error))
+    except Exception as error:  # its message might quote the log
+        return Outcome(job.cursor, problem=f"it could not be decoded ({type(error).__name__})")
+    if outcome.problem:
+        return outcome
+    cursor, before = outcome.cursor, job.cursor
+    cursor.detailed = job.detailed
+    cursor.latest = max([before.latest, *[each.at for each in outcome.observations]])
+    cursor.recheck_at = min(filter(None, [before.recheck_at, *tools.refused_future]), default=0)
+    if not outcome.more:
+        cursor.signature = job.signature
+        if job.signature[2] < evidence_horizon(tools.now) * 1_000_000:
+            cursor.state = None
+    return outcome
+
+
+def _work() -> None:
+    """It ends with its standard input, so also when the collector is killed."""
+    from multiprocessing.connection import Connection
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    gc.disable()
+    orders, results = Connection(0, writable=False), Connection(1, readable=False)
+    waiting: SimpleQueue[tuple[Tools, bytes] | None] = SimpleQueue()
+
+    def listen() -> None:  # apart, or each side could wait for the other to read
+        try:
+            while True:
+                waiting.put(orders.recv())
+        except (EOFError, OSError):
+            waiting.put(None)
+
+    threading.Thread(target=listen, daemon=True).start()
+    for tools, jobs in iter(waiting.get, None):
+        outcomes = [read(job, tools) for job in msgspec.msgpack.decode(jobs, type=list[Job])]
+        results.send_bytes(msgspec.msgpack.encode(outcomes))
+
+
+if __name__ == "__main__":
+    _work()
