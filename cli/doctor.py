@@ -30,7 +30,9 @@ def run(args: argparse.Namespace) -> int:
             f"state     {found['home']}",
             f"settings  {found['settings'] or 'the defaults'}",
             f"TSDB      {found['backend']}, as host {found['host']}",
-            f"outbox    {counted(found['undeliveredPoints'], 'point')}",
+            f"outbox    {counted(found['undeliveredPoints'], 'point')} to send"
+            + f", {found['unconfirmedPoints']:,} to read back" * bool(found["unconfirmedPoints"]),
+            f"metrics   token in {found['metricsTokenFile']}",
             f"detail    {found['collection']}",
         ],
         "Sources": sources,

@@ -4,103 +4,206 @@ A TSDB may already hold this host's totals, from a state that has been lost. The
 gone, so those buckets stay as they are, and only later calls are added to them.
 """
 
+import sqlite3
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ..evidence import quality
+from ..evidence.clock import bucket_of
 from ..evidence.errors import ProductError
-from ..evidence.usage import INHERITED, UNCOUNTED
-from ..tsdb.port import Labels, Point, Selection, Tsdb
-from ..tsdb.schema import GAPS, USAGE, Measurement
+from ..evidence.usage import INHERITED, UNCOUNTED, Observation
+from ..tsdb.port import END_OF_TIME, Labels, Point, Reader, Sample, Selection
+from ..tsdb.schema import GAPS, USAGE, WRITER, Measurement
 from .books import Books
 from .outbox import enqueue, with_host
-from .tally import NO_HOST
+from .state import read_note, write_note
+from .tally import NO_HOST, Tally
 
-_END_OF_TIME = 1 << 42
 _MOST_POINTS = 20_000_000
-_Buckets = dict[tuple[str, int], dict[tuple[Measurement, Labels], tuple[int, ...]]]
+_Bucket = tuple[str, int]  # a runtime and a time
+_Contents = dict[tuple[Measurement, Labels], Sample]
 
 
-def read_totals(tsdb: Tsdb, host: str) -> list[Point]:
+class Destination(NamedTuple):
+    identity: str
+    evidence_identity: str
+    host: str
+
+
+def read_points(
+    reader: Reader,
+    measurements: Iterable[Measurement],
+    host: str | None,
+    start: int = 0,
+    end: int = END_OF_TIME,
+) -> list[Point]:
+    """One host's points, without that label; or with None every host's, with it."""
     points: list[Point] = []
-    for measurement in (USAGE, GAPS):
-        reading = tsdb.read(Selection(measurement, 0, _END_OF_TIME, {"host": host}, _MOST_POINTS))
+    match = {} if host is None else {"host": host}
+    for measurement in measurements:
+        reading = reader.read(Selection(measurement, start, end, match, _MOST_POINTS))
         if reading.truncated:
-            raise ProductError(f"the TSDB holds more points for the host {host} than can be read")
+            raise ProductError("the TSDB holds more of this host's points than can be read")
         for labels, samples in reading.series.items():
-            points += (with_host(Point(measurement, labels, s), NO_HOST) for s in samples)
+            labels = labels if host is None else (NO_HOST, *labels[1:])
+            points += (Point(measurement, labels, sample) for sample in samples)
     return points
 
 
-def resend_everything(books: Books) -> None:
-    """Revisions skip one, to outrank what `withdrawn` may have left at the destination."""
-    enqueue(books.db, books.points, [_raised(point, 2) for point in books.points.select("")])
+def last_destination(db: sqlite3.Connection) -> Destination | None:
+    return read_note(db, "destination", Destination)
 
 
-def withdrawn(books: Books, host: str) -> list[Point]:
-    """Zeros for every point, for a host label that is no longer used."""
-    return [with_host(_zeroed(_raised(point, 1)), host) for point in books.points.select("")]
+def former_hosts(db: sqlite3.Connection, destination: Destination) -> list[str]:
+    """Labels under which this store still has what is now sent under another."""
+    visited = _visited(db)
+    return [h for store, h in visited if store == destination.identity and h != destination.host]
 
 
-def adopt(books: Books, stored: list[Point]) -> None:
-    """Take on the buckets that the TSDB knows better than this state does."""
-    theirs = _by_bucket(stored)
-    ours = _by_bucket(
-        list(books.points.select("WHERE measurement IN (?, ?)", USAGE.name, GAPS.name))
-    )
-    outranking, taken = [], set()
-    for bucket, points in theirs.items():
-        own = ours.get(bucket, {})
-        for (measurement, labels), sample in points.items():
-            mine = own.get((measurement, labels), (sample[0], 0, *[0] * len(measurement.fields)))
-            if mine[1] <= sample[1]:
-                outranking.append(Point(measurement, labels, (*sample[:2], *mine[2:])))
-        last = max((s[-1] for (m, _), s in points.items() if m is USAGE), default=-1)
-        same = _values(points) == _values(own)
-        if same or last <= books.inherited.get(bucket, -1):
-            continue
-        taken.add(bucket)
+def forget_host(db: sqlite3.Connection, destination: Destination, host: str) -> None:
+    write_note(db, "visited", list(_visited(db) - {(destination.identity, host)}))
+
+
+def arrive(books: Books, destination: Destination, epoch: str, stored: list[Point]) -> None:
+    """`stored` are the totals that the destination has for this host."""
+    db, place = books.db, (destination.identity, destination.host)
+    signed = epoch in _last_signed(stored)
+    adopt(books, stored, written_here=signed or place in _visited(db))
+    if last_destination(db) is not None:  # else every point is owed already
+        # Revisions skip one, to outrank what `withdrawn` may have left there.
+        enqueue(db, books.points, [_raised(point, 2) for point in books.points.select("")])
+    write_note(db, "visited", list({*_visited(db), place}))
+    write_note(db, "destination", destination)
+
+
+def has_twin(stored: list[Point], epoch: str) -> bool:
+    """Whether another state has written under this label since this one last signed."""
+    signed = _last_signed(stored)
+    return epoch in signed and signed[epoch] < max(signed.values())
+
+
+def as_one_host(db: sqlite3.Connection, identity: str, stored: list[Point]) -> list[Point]:
+    """For a store that only this machine writes, whose label may have changed with its name."""
+    write_note(db, "visited", list({*_visited(db), *((identity, p.labels[0]) for p in stored)}))
+    merged: dict[tuple[Measurement, Labels, int], Sample] = {}
+    for measurement, labels, sample in stored:
+        key = measurement, (NO_HOST, *labels[1:]), sample[0]
+        other = merged.get(key, sample)
+        merged[key] = (sample[0], max(sample[1], other[1]), *max(sample[2:], other[2:]))
+    return [
+        Point(measurement, labels, sample) for (measurement, labels, _), sample in merged.items()
+    ]
+
+
+def withdrawn(books: Books, stored: list[Point], host: str) -> list[Point]:
+    """Zeros for the points that this state has, under a label that it no longer uses."""
+    zeros = []
+    for measurement, labels, (at, revision, *values) in stored:
+        if any(values) and (own := books.points.get(measurement, labels, at)):
+            sample = at, max(own[1] - 1, revision), *[0] * len(values)
+            zeros.append(with_host(_raised(Point(measurement, labels, sample), 1), host))
+    return zeros
+
+
+def adopt(books: Books, stored: list[Point], *, written_here: bool) -> None:
+    """Take on the buckets that the TSDB knows better than this state does.
+
+    Where this state has written before, an earlier revision is its own, and merely out of date.
+    """
+    theirs: dict[_Bucket, _Contents] = defaultdict(dict)
+    doubted, outranking = set(), []
+    for point in stored:
+        measurement, labels, sample = point
+        own = books.points.get(measurement, labels, sample[0])
+        foreign = own is None or (own != sample and own[1] <= sample[1])
+        if foreign and measurement is not WRITER:
+            values = own[2:] if own else [0] * len(measurement.fields)
+            outranking.append(Point(measurement, labels, (*sample[:2], *values)))
+        if measurement in (USAGE, GAPS) and any(_counts(sample)):
+            theirs[_bucket_of(point)][measurement, labels] = sample
+            if foreign or not (written_here or own == sample):
+                doubted.add(_bucket_of(point))
+    enqueue(books.db, books.points, [_raised(point, 1) for point in outranking])
+    lasts = {
+        bucket: last
+        for bucket in doubted
+        if (last := _last_of(theirs[bucket])) > books.inherited.get(bucket, -1)
+    }
+    if lasts:
+        _inherit(books, theirs, lasts)
+
+
+def _inherit(books: Books, theirs: dict[_Bucket, _Contents], lasts: dict[_Bucket, int]) -> None:
+    ours: dict[_Bucket, _Contents] = defaultdict(dict)
+    for point in books.points.select("WHERE measurement IN (?, ?)", USAGE.name, GAPS.name):
+        ours[_bucket_of(point)][point.measurement, point.labels] = point.sample
+    later = Tally(books.points)
+    for bucket, each in _observations(books, lasts):
+        if each.at - bucket[1] > lasts[bucket] and _is_counted(each):
+            later.count(each, -1)
+    until_last = {bucket: dict(ours[bucket]) for bucket in lasts}
+    for point in later.settle():
+        until_last[_bucket_of(point)][point.measurement, point.labels] = point.sample
+    # Where the logs account for all that the TSDB has, they stay in charge, and can revise it.
+    taken = {b: last for b, last in lasts.items() if not _covers(until_last[b], theirs[b])}
+    for bucket, last in taken.items():
         books.inherited[bucket] = last
         books.db.execute("REPLACE INTO inherited VALUES (?, ?, ?)", (*bucket, last))
-        for sign, side in ((-1, own), (1, points)):
+        for sign, side in ((-1, until_last[bucket]), (1, theirs[bucket])):
             for (measurement, labels), sample in side.items():
                 books.tally.add(measurement, labels, sample[0], sample[2:], sign)
-    enqueue(books.db, books.points, [_raised(point, 1) for point in outranking])
-    if taken:
-        _recount(books, taken)
+    for _, each in _observations(books, taken):
+        if books.is_inherited(each):
+            books.observations.replace(replace(each, flags=each.flags | INHERITED))
 
 
-def _recount(books: Books, buckets: set[tuple[str, int]]) -> None:
-    for session in books.observations.sessions():
+def _observations(
+    books: Books, buckets: dict[_Bucket, int]
+) -> Iterator[tuple[_Bucket, Observation]]:
+    for session in books.observations.sessions() if buckets else ():
         for each in books.observations.of_session(session):
-            if (each.runtime, each.at - each.at % USAGE.step) not in buckets:
-                continue
-            if books.is_inherited(each):
-                books.observations.replace(replace(each, flags=each.flags | INHERITED))
-            elif not each.flags & UNCOUNTED and (
-                each.kind != "none" or each.flags & quality.ANY_GAP
-            ):
-                books.tally.count(each, 1)
+            if (bucket := (each.runtime, bucket_of(each.at))) in buckets:
+                yield bucket, each
         books.observations.save()
 
 
-def _by_bucket(points: list[Point]) -> _Buckets:
-    buckets: _Buckets = defaultdict(dict)
-    for measurement, labels, sample in points:
-        runtime = labels[measurement.labels.index("runtime")]
-        buckets[runtime, sample[0]][measurement, labels] = sample
-    return buckets
+def _is_counted(each: Observation) -> bool:
+    says_something = each.kind != "none" or each.flags & quality.ANY_GAP
+    return bool(says_something and not each.flags & (UNCOUNTED | INHERITED))
 
 
-def _values(points: dict[tuple[Measurement, Labels], tuple[int, ...]]) -> dict[object, object]:
-    return {series: sample[2:] for series, sample in points.items() if any(sample[2:8])}
+def _covers(ours: _Contents, theirs: _Contents) -> bool:
+    return all(
+        series in ours and all(map(int.__ge__, _counts(ours[series]), _counts(sample)))
+        for series, sample in theirs.items()
+    )
+
+
+def _counts(sample: Sample) -> Sample:
+    """The values of a point of totals, without USAGE's `last`."""
+    return sample[2:8]
+
+
+def _last_of(contents: _Contents) -> int:
+    return max((sample[-1] for (m, _), sample in contents.items() if m is USAGE), default=-1)
+
+
+def _bucket_of(point: Point) -> _Bucket:
+    return point.labels[point.measurement.labels.index("runtime")], point.sample[0]
+
+
+def _last_signed(stored: list[Point]) -> dict[str, int]:
+    marks = ((p.sample[0], p.labels[1]) for p in stored if p.measurement is WRITER and p.sample[2])
+    return {epoch: at for at, epoch in sorted(marks)}
+
+
+def _visited(db: sqlite3.Connection) -> set[tuple[str, str]]:
+    return set(read_note(db, "visited", list[tuple[str, str]]) or ())
 
 
 def _raised(point: Point, by: int) -> Point:
     at, revision, *values = point.sample
     return point._replace(sample=(at, min(revision + by, point.measurement.step - 1), *values))
-
-
-def _zeroed(point: Point) -> Point:
-    return point._replace(sample=(*point.sample[:2], *[0] * len(point.measurement.fields)))

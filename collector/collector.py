@@ -6,7 +6,7 @@ Only the embedded back end is written from here. For a server, the courier takes
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -17,7 +17,7 @@ from ..evidence.events import Event, decode_events
 from ..evidence.keys import Key
 from ..evidence.settings import Settings
 from ..evidence.switch import Switch
-from ..tsdb.port import END_OF_TIME, Point, Tsdb
+from ..tsdb.port import END_OF_TIME, DeniedError, Point, Tsdb
 from ..tsdb.schema import FAMILIES, Family
 from ..tsdb.sqlite import scrub, transaction
 from . import adoption, running_totals, spool
@@ -37,6 +37,7 @@ _DETAILED_WEIGHT = 6  # an observation with detail takes this much more memory
 
 
 class Collector:
+    adopted: bool
     books: Books
     outbox: Outbox
     sources: Sources
@@ -118,12 +119,13 @@ class Collector:
         try:
             self.tsdb.flush()
             for family in families:
-                if not self.tsdb.traits(family).refusal:
+                never_sent = self.tsdb.traits(family).refusal
+                with suppress(DeniedError) if never_sent else nullcontext():
                     for host in hosts:
                         self.tsdb.delete(family, host, END_OF_TIME)
         except UnreachableError as error:
             raise UnreachableError(
-                f"detail is erased on this machine only, as {error}. Erase again once that is mended"
+                f"detail is erased on this machine only, as {error}. Erase again later"
             ) from None
         if totals:
             self._delete(END_OF_TIME, END_OF_TIME)

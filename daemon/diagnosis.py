@@ -9,6 +9,7 @@ from ..collector.adapters import ADAPTERS
 from ..collector.collector import Collector
 from ..evidence.home import config_file
 from ..evidence.version import VERSION
+from ..tsdb.schema import FAMILIES
 from .recovery import DAMAGED
 from .schedules import last_results
 from .service import Environment, Service
@@ -41,17 +42,24 @@ class Diagnosis(_Model, kw_only=True):
     host: str
     collection: str
     undelivered_points: int
+    unconfirmed_points: int  # sent, and not read back yet
+    metrics_token_file: str
     sources: list[Source]
     skipped: list[Skipped]
     schedules: list[str]
     warnings: list[str]
 
 
+def metrics_token_file(folder: str) -> str:
+    return os.path.join(folder, "metrics.token")
+
+
 def diagnose(service: Service, environment: Environment) -> Diagnosis:
     def look(collector: Collector) -> Diagnosis:
         collector.catch_up(environment)
+        courier, depth = service.courier, collector.outbox.depth()
         settings_file, skipped = config_file(service.folder), _skipped(collector)
-        warnings = list(service.tsdb.traits().warnings)
+        warnings = [*courier.troubles(), *courier.connection.warnings()] if courier else []
         if len(skipped) > _MOST_SKIPPED:
             warnings.append(f"{len(skipped) - _MOST_SKIPPED:,} more skipped files are not listed.")
         if collector.dropped_events:
@@ -65,13 +73,20 @@ def diagnose(service: Service, environment: Environment) -> Diagnosis:
             backend=service.settings.backend,
             host=collector.host,
             collection="on" if service.switch.on else "off",
-            undelivered_points=collector.outbox.depth(),
+            undelivered_points=depth.unsent + depth.refused,
+            unconfirmed_points=depth.unconfirmed,
+            metrics_token_file=metrics_token_file(service.folder),
             sources=_sources(collector),
             skipped=skipped[:_MOST_SKIPPED],
             schedules=last_results(service.folder, service.settings.schedules),
             warnings=warnings,
         )
 
+    service.catch_up(environment)
+    if (courier := service.courier) is not None:
+        for family in FAMILIES:
+            courier.connection.forget(family)  # its settings may just have been mended
+        service.deliver(insist=True)
     return service.use(look)
 
 

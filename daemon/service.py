@@ -4,11 +4,17 @@ import gc
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from functools import cache
 from typing import TypeVar
 
+from ..collector import adoption
 from ..collector.adapters import ADAPTERS
 from ..collector.collector import Collector
+from ..collector.connection import Connection, RetiredError
+from ..collector.courier import Courier, Pricing
+from ..collector.overlay import Overlay
 from ..evidence import clock
 from ..evidence.errors import ProductError
 from ..evidence.home import config_file
@@ -23,7 +29,9 @@ from ..reports.prices import PriceBook
 from ..reports.refs import Refs
 from ..reports.requests import AnalyzeRequest, UsageRequest
 from ..reports.usage import usage_report
+from ..tsdb import embedded
 from ..tsdb.backends import open_backend
+from ..tsdb.port import END_OF_TIME
 from .recovery import is_damage, set_aside_damaged
 
 T = TypeVar("T")
@@ -41,8 +49,11 @@ class Service:
         self._collector: Collector | None = None
         self._settings_mark: object = ()
         self._reopened = 0
+        self.courier: Courier | None = None  # None on the embedded back end
+        # Set after each use, for the thread that delivers. Without one, each use delivers.
+        self.wake_sender: Callable[[], None] = self.deliver
         os.makedirs(folder, mode=0o700, exist_ok=True)
-        self.use(lambda collector: None)
+        self._use(lambda collector: None)
 
     @property
     def key(self) -> Key:
@@ -70,20 +81,45 @@ class Service:
 
     def use(self, work: Callable[[Collector], T]) -> T:
         """Run `work` alone, under the current settings, on state that is whole."""
-        with self.lock:
+        version = self.version
+        result = self._use(work)
+        if (courier := self.courier) is not None:
+            courier.owing |= version != self.version
+            self.wake_sender()
+        return result
+
+    def deliver(self, *, insist: bool = False) -> None:
+        """One round of delivery to a server. An outage is noted, and is no error."""
+        if (courier := self.courier) is None:
+            return
+        try:
+            courier.deliver(insist=insist)
+        except Exception as error:
+            with self.lock, self._explaining():
+                self._recover(error)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.Error) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise ProductError(f"the state in {self.folder} cannot be used: {reason}") from None
+
+    def _recover(self, error: Exception) -> None:
+        if not is_damage(error):
+            raise error
+        self._close()
+        self._notices += set_aside_damaged(self.folder, self.now())
+
+    def _use(self, work: Callable[[Collector], T]) -> T:
+        with self.lock, self._explaining():
             gc.disable()  # an import makes millions of objects, and no cycles
             try:
-                try:
-                    return work(self._open())
-                except Exception as error:
-                    if not is_damage(error):
-                        raise
-                    self.close()
-                    self._notices += set_aside_damaged(self.folder, self.now())
-                    return work(self._open())
-            except (OSError, sqlite3.Error) as error:
-                reason = getattr(error, "strerror", None) or error
-                raise ProductError(f"the state in {self.folder} cannot be used: {reason}") from None
+                return work(self._open())
+            except Exception as error:
+                self._recover(error)
+                return work(self._open())
             finally:
                 gc.enable()
 
@@ -91,25 +127,19 @@ class Service:
         self.use(lambda collector: collector.catch_up(environment))
 
     def usage(self, request: UsageRequest, environment: Environment = None) -> UsageReport:
-        def report(collector: Collector) -> UsageReport:
-            collector.catch_up(environment)
-            return usage_report(
-                request, self._query(collector), self.prices, self._around(collector)
-            )
+        def report(collector: Collector, query: Query, around: Surroundings) -> UsageReport:
+            return usage_report(request, query, self.prices, around)
 
-        return self.use(report)
+        return self._report(report, environment)
 
     def analyze(self, request: AnalyzeRequest, environment: Environment = None) -> Analysis:
         """It never touches the switch."""
 
-        def report(collector: Collector) -> Analysis:
-            collector.catch_up(environment)
+        def report(collector: Collector, query: Query, around: Surroundings) -> Analysis:
             machine = Machine(self._refs, self.key, self.switch.on, collector.is_active)
-            return analysis_report(
-                request, self._query(collector), machine, self._around(collector)
-            )
+            return analysis_report(request, query, machine, around)
 
-        return self.use(report)
+        return self._report(report, environment)
 
     def turn(self, *, on: bool) -> None:
         """For a human's choice only."""
@@ -123,29 +153,38 @@ class Service:
 
     def has_work(self) -> bool:
         """Whether a daemon that nobody talks to is still needed."""
-        return self.switch.on or bool(self.settings.schedules) or any(self.progress)
+        owing = (courier := self.courier) is not None and courier.owing
+        return self.switch.on or bool(self.settings.schedules) or any(self.progress) or owing
 
     def notify(self, notice: str) -> None:
-        self._notices.append(notice)
+        if notice not in self._notices:
+            self._notices.append(notice)
 
     def take_notices(self) -> list[str]:
         notices, self._notices = self._notices, []
-        return notices
+        return notices + (courier.troubles() if (courier := self.courier) else [])
 
     def close(self) -> None:
+        try:
+            if self.courier is not None and self.courier.owing:
+                self.deliver()
+        finally:
+            self._close()
+
+    def _close(self) -> None:
         with self.lock:
             if self._collector is not None:
                 self._collector.close()
                 self.tsdb.close()
-                self._collector = None
+                self._collector = self.courier = None
 
     def _open(self) -> Collector:
         path = config_file(self.folder)
         status = os.stat(path) if os.path.exists(path) else None
         mark = status and (status.st_ino, status.st_size, status.st_mtime_ns)
-        if self._collector is None or mark != self._settings_mark:
+        if self._collector is None or self._collector.retired or mark != self._settings_mark:
             settings = load_settings(path, required=bool(os.environ.get("AGENTTEAM_CONFIG")))
-            self.close()
+            self._close()
             self.settings, self.prices = settings, PriceBook(settings.prices)
             self.tsdb = open_backend(settings, self.folder)
             try:
@@ -155,12 +194,51 @@ class Service:
                 raise
             self._settings_mark = mark
             self._reopened += 1
+            self._leave_former_store(self._collector)
+            if self.tsdb.remote:
+                connection = Connection(self._collector, self.lock, self.notify)
+                self.courier = Courier(connection, cache(self._pricing))
         return self._collector
 
-    def _query(self, collector: Collector) -> Query:
-        budget = self.settings.limits.query_points
-        return Query(collector.outbox, collector.host, collector.epoch, budget)
+    def _leave_former_store(self, collector: Collector) -> None:
+        """Nothing would expire the evidence there, and the state has all of it."""
+        if self.tsdb.remote and os.path.exists(os.path.join(self.folder, embedded.FILE_NAME)):
+            with closing(embedded.Embedded(self.folder)) as former:
+                former.delete("evidence", collector.host, END_OF_TIME)
+        last = adoption.last_destination(collector.books.db)
+        left = last and last.evidence_identity != self.tsdb.evidence_identity
+        if last and left and last.identity.startswith("victoriametrics") and self.switch.on:
+            self.notify(
+                "This machine no longer deletes the Run evidence that it sent to the former "
+                "VictoriaMetrics, where it stays for as long as that server's retention."
+            )
 
-    def _around(self, collector: Collector) -> Surroundings:
+    def _pricing(self) -> Pricing:
+        from .costs import pricing_of
+
+        return pricing_of(self.settings.prices, self.prices)
+
+    def _report(
+        self, build: Callable[[Collector, Query, Surroundings], T], environment: Environment
+    ) -> T:
+        def report(collector: Collector) -> T:
+            collector.catch_up(environment)
+            overlay = Overlay(self.courier.connection) if self.courier else None
+            budget = self.settings.limits.query_points
+            query = Query(overlay or self.tsdb, collector.host, collector.epoch, budget)
+            return build(collector, query, self._around(collector, overlay))
+
+        if self.courier is not None and self.courier.failures:
+            self._await_server(environment)
+        return self.use(report)
+
+    def _await_server(self, environment: Environment) -> None:
+        """In a known outage a report waits outside the lock, so that collection goes on."""
+        self._use(lambda collector: collector.catch_up(environment))
+        if (courier := self.courier) is not None:
+            with suppress(RetiredError):
+                courier.connection.traits("totals")
+
+    def _around(self, collector: Collector, overlay: Overlay | None) -> Surroundings:
         problems = [SourceProblem(p.runtime, p.code, p.modified) for p in collector.survey.problems]
-        return Surroundings(self.now(), problems, _UNLOGGED, [])
+        return Surroundings(self.now(), problems, _UNLOGGED, overlay.flags if overlay else [])

@@ -1,4 +1,4 @@
-"""The daemon's background work: collecting, expiring and running schedules."""
+"""The daemon's background work: collecting, delivering, expiring and running schedules."""
 
 import threading
 import time
@@ -7,12 +7,41 @@ from contextlib import closing
 from ..evidence.caller import log_environment
 from ..reports.portable.names import forget_old_names
 from . import schedules
-from .logs import log_failure
+from .logs import log, log_failure
 from .service import Service
 from .watching import Watcher
 
 _TICK_SECONDS = 2
 _SWEEP_SECONDS = 120  # a look at every log, for changes that no watcher reports
+_SEND_SECONDS = 3  # each send stores a revision, so a busy Agent's are gathered
+_ROUND_SECONDS = 5
+
+
+class _Sender(threading.Thread):
+    """Delivers to a server. It is not waited for at exit: what it has not sent stays owed."""
+
+    def __init__(self, service: Service, stopping: threading.Event) -> None:
+        super().__init__(daemon=True)
+        self._service, self._stopping, self._woken = service, stopping, threading.Event()
+        service.wake_sender = self._woken.set
+
+    def run(self) -> None:
+        service, logged = self._service, list[str]()
+        while not self._stopping.is_set():
+            self._woken.wait(_ROUND_SECONDS if service.courier else None)
+            self._woken.clear()
+            try:
+                service.deliver()
+            except Exception as error:  # the next round tries again
+                if logged != [repr(error)]:
+                    log_failure("delivery", error)
+                logged = [repr(error)]
+            else:
+                troubles = courier.troubles() if (courier := service.courier) else []
+                for trouble in set(troubles).difference(logged):
+                    log(trouble)
+                logged = troubles
+            self._stopping.wait(_SEND_SECONDS)
 
 
 class Upkeep(threading.Thread):
@@ -20,6 +49,7 @@ class Upkeep(threading.Thread):
         super().__init__()
         self._service = service
         self._woken, self._stopping = threading.Event(), threading.Event()
+        self._sender = _Sender(service, self._stopping)
         self._last_failure = ""
 
     def stop(self) -> None:
@@ -29,6 +59,7 @@ class Upkeep(threading.Thread):
     def run(self) -> None:
         service = self._service
         self._collect()
+        self._sender.start()
         swept = time.monotonic()
         with closing(Watcher(service.folder, self._woken.set)) as watcher:
             while not self._stopping.is_set():

@@ -18,12 +18,15 @@ _MIGRATIONS = (
 
 
 class Embedded:
+    remote, durable = False, True
+
     def __init__(self, folder: str) -> None:
         self._db = connect(os.path.join(folder, FILE_NAME), _MIGRATIONS)
         self._points = point_table.PointTable(self._db)
         self._lock = threading.Lock()
         # A file that was lost and made anew is another store, which has to be filled again.
         self.identity: str = self._db.execute("SELECT identity FROM store").fetchone()[0]
+        self.evidence_identity = self.identity
 
     def write(self, points: Sequence[Point]) -> None:
         with self._lock:
@@ -33,6 +36,9 @@ class Embedded:
             except BaseException:
                 self._points.forget()
                 raise
+
+    def flush(self) -> None:
+        pass
 
     def read(self, selection: Selection) -> Reading:
         with self._lock:
@@ -46,8 +52,8 @@ class Embedded:
             if deleted:
                 scrub(self._db)
 
-    def traits(self) -> Traits:
-        return Traits(durable=True, keeps_evidence=True)
+    def traits(self, family: Family) -> Traits:
+        return Traits()
 
     def close(self) -> None:
         self._db.close()

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
+from ..evidence.errors import UnreachableError
 from .schema import Family, Measurement
 
+END_OF_TIME = 1 << 42
 Labels = tuple[str, ...]  # in the order of `Measurement.labels`
 Sample = tuple[int, ...]  # time, revision, then the values in the order of `Measurement.fields`
 
@@ -30,14 +32,26 @@ class Reading(NamedTuple):
 
     series: dict[Labels, list[Sample]]
     truncated: bool = False
+    arriving: bool = False  # a point is left out because only some of its fields are there
 
 
 class Traits(NamedTuple):
-    """What a back end can be trusted with."""
+    """What a back end can be trusted with, for one family of series."""
 
-    durable: bool  # an accepted write is readable at once and survives a crash
-    keeps_evidence: bool  # it can expire or delete Run evidence, so detail may be sent
+    refusal: str = ""  # why Run evidence may not be sent to it, if so
+    retention: int | None = None  # how long it keeps a point; None is for good, or not known
+    granule: int = 1  # it deletes whole spans of this length
+    trims: bool = True  # it can delete by age
+    merges: bool = False  # it keeps only one of several points that lie close together
     warnings: tuple[str, ...] = ()  # settings that would drop or merge points, in plain words
+
+
+class DeniedError(UnreachableError):
+    """The server answered, and asking again in the same way will not change its mind."""
+
+
+class PartlyStoredError(UnreachableError):
+    """Some points of a write were turned down. Only a read can tell which."""
 
 
 class Reader(Protocol):
@@ -48,16 +62,34 @@ class Tsdb(Reader, Protocol):
     """Any method raises UnreachableError when the back end does not answer."""
 
     identity: str  # changes when, and only when, the settings name another store; no secret
+    evidence_identity: str  # likewise, for the store of Run evidence
+    remote: bool  # its methods wait on a network
+    durable: bool  # an accepted write is readable at once and survives a crash
 
     def write(self, points: Sequence[Point]) -> None: ...
 
-    def delete(self, family: Family, host: str, before: int) -> None:
-        """Delete this host's points of a family that are older than `before`."""
+    def flush(self) -> None:
+        """Make earlier writes readable now, if the back end allows that."""
 
-    def traits(self) -> Traits: ...
+    def delete(self, family: Family, host: str, before: int) -> None:
+        """Delete this host's points that are older than `before`, a multiple of the granule."""
+
+    def traits(self, family: Family) -> Traits:
+        """A server is asked, and prepared. This comes before any other use of the family."""
 
     def close(self) -> None: ...
 
 
 def highest_revisions(samples: Iterable[Sample]) -> list[Sample]:
     return list({sample[0]: sample for sample in sorted(samples)}.values())
+
+
+def within_budget(reading: Reading, budget: int) -> Reading:
+    kept: dict[Labels, list[Sample]] = {}
+    for labels, samples in reading.series.items():
+        if len(samples) > budget:
+            kept |= {labels: samples[:budget]} if budget else {}
+            return reading._replace(series=kept, truncated=True)
+        kept[labels] = samples
+        budget -= len(samples)
+    return reading

@@ -34,6 +34,10 @@ USAGE = Measurement(
     ("input", "cache_read", "cache_write", "cache_write_1h", "output", "observations", "last"),
 )
 GAPS = Measurement("agentteam_gaps", "totals", ("host", "agent", "runtime", "code"), ("count",))
+# Only for servers. COST prices each USAGE point for dashboards; reports use today's prices.
+COST = Measurement("agentteam_cost", "totals", USAGE.labels, ("nano_usd", "unpriced_tokens"))
+# Says which local state wrote a host's totals, so that it knows them under another URL.
+WRITER = Measurement("agentteam_writer", "totals", ("host", "epoch"), ("present",))
 
 # `epoch` names the local state that made the ids. After that state is lost, logs are read again
 # under new ids, and the earlier evidence must not count beside them.
@@ -70,4 +74,8 @@ LAUNCH = Measurement(
     ("started_s", "started_ms", "order", "partial", "gauged", "gauge_used", "gauge_size"),
 )
 
-MEASUREMENTS = {each.name: each for each in (USAGE, GAPS, ACTIVITY, CALL, BLOCK, FACT, LAUNCH)}
+FAMILIES: dict[Family, tuple[Measurement, ...]] = {
+    "totals": (USAGE, GAPS, COST, WRITER),
+    "evidence": (ACTIVITY, CALL, BLOCK, FACT, LAUNCH),
+}
+MEASUREMENTS = {each.name: each for family in FAMILIES.values() for each in family}
