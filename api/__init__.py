@@ -1,1 +1,15 @@
-"""The Python API for orchestrators and notebooks."""
+"""The Python API: launches for orchestrators, and reports as pandas frames for notebooks."""
+
+from ..evidence.errors import InputError, ProductError
+from .frames import AnalysisFrames, analysis_frames, usage_frame
+from .launches import Launch, NotRecordedWarning
+
+__all__ = [
+    "AnalysisFrames",
+    "InputError",
+    "Launch",
+    "NotRecordedWarning",
+    "ProductError",
+    "analysis_frames",
+    "usage_frame",
+]

@@ -24,7 +24,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--runtime", choices=RUNTIMES, help="the runtime that COMMAND starts, if it is a wrapper"
     )
-    parser.add_argument("--no-daemon", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument(
         "command_line", nargs=argparse.REMAINDER, metavar="-- COMMAND...", help="what to start"
     )

@@ -8,6 +8,7 @@ import difflib
 import sys
 
 from ..collector.launching.installation import Change, plan
+from ..collector.launching.opencode import has_plugin_sdk
 from ..collector.launching.start import RUNTIMES, say
 from ..evidence.home import state_folder
 from .run import ask_for_detail
@@ -19,6 +20,10 @@ _CODEX_NOTE = (
     "Its terminal UI normally runs in a shared server, which cannot tell launches apart; start it "
     "as `codex --no-daemon` or with `agentteam token run` to get a Run."
 )
+_OPENCODE_NOTE = (
+    "With any plugin, OpenCode waits at its start until it has fetched its plugin package. "
+    "If it cannot reach npm, remove this and use `agentteam token run`."
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +31,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--remove", action="store_true", help="undo it")
     parser.add_argument("--dry-run", action="store_true", help="only show the change")
     parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
-    parser.add_argument("--no-daemon", action="store_true", help=argparse.SUPPRESS)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -47,6 +51,8 @@ def run(args: argparse.Namespace) -> int:
     if not args.remove and not args.dry_run:
         if args.runtime == "codex":
             say(_CODEX_NOTE)
+        elif args.runtime == "opencode" and not has_plugin_sdk():
+            say(_OPENCODE_NOTE)
         ask_for_detail(folder)
     return 0
 

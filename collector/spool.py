@@ -43,6 +43,13 @@ def append(state_folder: str, *events: Mapping[str, object]) -> bool:
     return True
 
 
+def is_filling(state_folder: str) -> bool:
+    try:
+        return len(os.listdir(spool_folder(state_folder))) > FILE_LIMIT // 2
+    except OSError:
+        return False
+
+
 def _make_room(state_folder: str) -> bool:
     """With no collector at work, the oldest files give way to new ones."""
     folder, mark = spool_folder(state_folder), os.path.join(state_folder, _FULL_MARK)

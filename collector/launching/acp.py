@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 from contextlib import suppress
 
 from .launch import Launch
@@ -31,8 +32,6 @@ def _relay(launch: Launch) -> None:
 
 
 def _pass_on(chunk: bytes) -> None:
-    import select
-
     while chunk:
         select.select([], [1], [])  # a client may have made its pipe non-blocking
         with suppress(BlockingIOError):

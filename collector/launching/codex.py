@@ -8,6 +8,7 @@ import os
 import tomllib
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 
 from ...evidence.clock import now
 from ..processes import describe
@@ -16,7 +17,7 @@ from .launch import Launch
 from .session_locks import Edge, Hold
 from .side_process import detach
 
-HOOK_EVENTS = ("SessionStart", "UserPromptSubmit")
+HOOK_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 _SYSTEM_CONFIG = "/etc/codex/config.toml"
 
 
@@ -83,7 +84,7 @@ class _WriterLocks:
         self._launch = launch
         self._pid: int | None = None
         self._looked_at: int = launch.process.started_at
-        self._held: dict[str, Hold | None] = {}
+        self._held: dict[str, Hold] = {}
 
     def holds(self) -> list[Hold]:
         import psutil
@@ -101,9 +102,9 @@ class _WriterLocks:
                     held[thread] = self._held[thread]
                 elif log:
                     since = max(looked_before, int(os.path.getmtime(lock) * 1000))
-                    held[thread] = _root_hold(thread, since, log)
+                    held[thread] = Hold(thread, since, partial(_unless_subagent, log))
         self._held = held
-        return [hold for hold in held.values() if hold]
+        return list(held.values())
 
     def _find_codex(self) -> int | None:
         import psutil
@@ -117,11 +118,13 @@ class _WriterLocks:
         return None
 
 
-def _root_hold(thread: str, since: int, log: str) -> Hold | None:
+def _unless_subagent(log: str) -> list[str]:
     """A sub-agent's calls follow its root turn, and its log may begin with copied turns."""
-    with open(log, "rb") as file:
-        is_subagent = b'"thread_source":"subagent"' in file.readline()
-    return None if is_subagent else Hold(thread, since, lambda: [log])
+    with suppress(OSError), open(log, "rb") as file:
+        heading = file.readline()
+        if heading.endswith(b"\n") and b'"thread_source":"subagent"' not in heading:
+            return [log]
+    return []
 
 
 def _edge_of(line: bytes) -> Edge | None:

@@ -17,7 +17,7 @@ _BOM = "\ufeff"
 _TOML_HOOK = re.compile(r"^\[\[hooks\]\]\r?\n(?:(?:event|command) *=.*\n?){2}", re.M)
 
 # What was there before the first `setup`, so that removal takes no more than was added:
-# whether the file existed, and for JSON how much of each hook's path did.
+# whether the file existed or was blank, and for JSON how much of each hook's path did.
 Receipt = dict[str, int]
 
 
@@ -49,9 +49,8 @@ class Change:
 
 
 def settings_path(runtime: str) -> Path:
-    claude_home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     return {
-        "claude": Path(claude_home, "settings.json"),
+        "claude": Path(claude.home(), "settings.json"),
         "codex": Path(codex.home(), "hooks.json"),
         "opencode": Path(opencode.config_folder(), "plugins", "agentteam-token.js"),
         "kimi": Path(kimi.home(), "config.toml"),
@@ -84,7 +83,7 @@ def plan(runtime: str, state_folder: str, *, remove: bool) -> Change:
             edited = _edit_toml(text, command)
         else:
             events = claude.HOOK_EVENTS if runtime == "claude" else codex.HOOK_EVENTS
-            edited = _edit_json(text if text.strip() else "{}\n", events, command, receipt)
+            edited = _edit_json("{}\n" if before is None else text, events, command, receipt)
     except ValueError as error:
         raise InputError(f"{path}: {error}. Nothing was changed.") from None
     after: str | None = _BOM * (before or "").startswith(_BOM) + edited
@@ -94,6 +93,8 @@ def plan(runtime: str, state_folder: str, *, remove: bool) -> Change:
 
 
 def _edit_json(text: str, events: tuple[str, ...], command: str | None, receipt: Receipt) -> str:
+    if not text.strip():
+        text, receipt["blank"] = "{}" + text, True
     if hook.MODULE not in text:
         receipt |= {event: json_text.depth(text, ["hooks", event]) for event in events}
     elif command:
@@ -111,7 +112,7 @@ def _edit_json(text: str, events: tuple[str, ...], command: str | None, receipt:
             )
     if command is None and hook.MODULE in text:
         raise ValueError(f"a hook that runs {hook.MODULE} was edited, so remove it by hand")
-    return text
+    return text.replace("{}", "") if receipt.get("blank") and text.strip() == "{}" else text
 
 
 def _is_only_ours(group: str) -> bool:

@@ -28,8 +28,7 @@ def append(text: str, path: list[str], item: object) -> str:
         value = {key: value}
     name = f"{json.dumps(missing[0])}: " if missing else ""
     unit = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
-    newline = "\r\n" if "\r\n" in text else "\n"
-    outer = newline + unit * (len(nodes) - 1)
+    outer = ("\r\n" if "\r\n" in text else "\n") + unit * (len(nodes) - 1)
     member = "\n" + name + json.dumps(value, indent=unit, ensure_ascii=False)
     member = member.replace("\n", outer + unit)
     if parent.children:
@@ -47,7 +46,7 @@ def remove(text: str, path: list[str], unwanted: Callable[[str], bool], keep: in
             break
         while len(nodes) > keep + 1 and len(nodes[-1].children) == 1:
             item = nodes.pop()
-        text = _without(text, nodes[-1], item)
+        text = _without(text, nodes, item)
     return text
 
 
@@ -56,7 +55,8 @@ def depth(text: str, path: list[str]) -> int:
     return len(_descend(text, path)) - 1
 
 
-def _without(text: str, parent: _Node, item: _Node) -> str:
+def _without(text: str, nodes: list[_Node], item: _Node) -> str:
+    parent = nodes[-1]
     before, after = text[: item.lead].rstrip(), text[item.end :]
     if "//" in before.rpartition("\n")[2] and not before.endswith((",", "{", "[")):
         before = text[: item.lead]  # the line break ends a comment
@@ -66,7 +66,10 @@ def _without(text: str, parent: _Node, item: _Node) -> str:
         return before[:comma] + before[comma + 1 :] + after
     if item.comma is not None:
         return before + text[item.end : item.comma] + text[item.comma + 1 :]
-    return before + re.sub(r"\A\r?\n[ \t]*", "", after)
+    # `append` put the closing bracket on a line of its own, one step further out than the item.
+    gap = text[len(before) : item.lead]
+    step = len(gap.lstrip("\r\n")) // len(nodes)
+    return before + after.removeprefix(gap[: len(gap) - step])
 
 
 def _descend(text: str, path: list[str]) -> list[_Node]:

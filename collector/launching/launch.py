@@ -1,6 +1,7 @@
 """Which launch a runtime's process belongs to, judged from the processes themselves."""
 
 import os
+import time
 
 from ...evidence.caller import UNDER_RUN, log_environment
 from ...evidence.clock import iso
@@ -66,7 +67,7 @@ class Launch:
             "pid": self.process.pid,
             "pidBirth": self.process.birth,
             "logEnvironment": log_environment(),
-            **({"agent": agent} if agent else {"cwd": os.getcwd()}),
+            **({"agent": agent} if agent else {"cwd": _working_folder()}),
         }
 
     def tie(self, session: str, turn: str | None = None) -> dict[str, object]:
@@ -74,6 +75,19 @@ class Launch:
 
     def record(self, *events: dict[str, object]) -> bool:
         return spool.append(self.state_folder, *events)
+
+    def record_exit(self) -> None:
+        """Wait for it. Later turns of its sessions then cannot be thought to be its own."""
+        while self.running():
+            time.sleep(0.1)
+        self.record({"type": "exit", "launch": self.id})
+
+
+def _working_folder() -> str:
+    try:
+        return os.getcwd()
+    except OSError:  # it was deleted
+        return os.environ.get("PWD", "/")
 
 
 def _program(process: Process) -> str:

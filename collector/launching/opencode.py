@@ -9,11 +9,18 @@ from .launch import Launch
 
 _PLUGIN = os.path.join(os.path.dirname(os.path.abspath(__file__)), "opencode_plugin.js")
 _LISTENER = "AGENTTEAM_OPENCODE_LISTENER"
+_BORROWED = "AGENTTEAM_OPENCODE_BORROWED"  # names a variable that the plugin unsets again
+_RETRIES = "npm_config_fetch_retries"
 
 
 def config_folder() -> str:
     base = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
     return os.path.join(base, "opencode")
+
+
+def has_plugin_sdk() -> bool:
+    """Before it loads any plugin, OpenCode waits for npm to fetch this or to give up."""
+    return os.path.isdir(os.path.join(config_folder(), "node_modules", "@opencode-ai", "plugin"))
 
 
 def standalone_plugin(state_folder: str) -> str:
@@ -24,12 +31,17 @@ def standalone_plugin(state_folder: str) -> str:
 
 
 def prepare(launch: Launch, arguments: list[str], environment: dict[str, str]) -> list[str]:
+    if "--pure" in arguments:
+        return arguments
     config = environment.get("OPENCODE_CONFIG_CONTENT", "").strip() or "{}"
     address = f"file://{quote(_PLUGIN)}"
     if address not in config:
         config = json_text.append(config, ["plugin"], address)
     environment["OPENCODE_CONFIG_CONTENT"] = config
     environment[_LISTENER] = json.dumps(hook.arguments("opencode", launch.state_folder))
+    if not has_plugin_sdk() and _RETRIES not in map(str.lower, environment):
+        # Offline, the retries would hold every launch up for over a minute.
+        environment |= {_RETRIES: "0", _BORROWED: _RETRIES}
     return arguments
 
 

@@ -17,6 +17,7 @@ def listen(launch: Launch | None) -> None:
     for line in sys.stdin.buffer:
         with suppress(ValueError, LookupError, TypeError):
             sessions.take(json.loads(line.decode(errors="replace")))
+    launch.record_exit()
 
 
 class _Sessions:

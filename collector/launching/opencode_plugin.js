@@ -48,6 +48,7 @@ function watchRequests({ send, systems }) {
 }
 
 function share() {
+  delete process.env[process.env.AGENTTEAM_OPENCODE_BORROWED]
   const shared = { send: startListener(), systems: new Map(), calling: new Set() }
   watchRequests(shared)
   return shared

@@ -76,9 +76,8 @@ def watch(
         for tenure in tenures.values():
             events += [launch.tie(tenure.hold.session, t) for t in tenure.newly_proved(edge_of)]
         tenures = {key: tenures[key] for key in held}
-        if not running:
-            launch.record(*events, {"type": "exit", "launch": launch.id})
-            return
         if events:
             launch.record(*events)
+        if not running:
+            return launch.record_exit()
         time.sleep(pause)

@@ -3,6 +3,7 @@
 import os
 import signal
 from collections.abc import Callable
+from contextlib import suppress
 
 
 def become(command: list[str], environment: dict[str, str]) -> None:
@@ -15,8 +16,9 @@ def become(command: list[str], environment: dict[str, str]) -> None:
 def detach(work: Callable[[], None], stdin: int | None = None, stdout: int | None = None) -> None:
     """Do the work in a process that is no child of the runtime and gets none of its signals."""
     if middle := os.fork():
-        if os.waitpid(middle, 0)[1]:
-            raise OSError("no process could be started")
+        with suppress(ChildProcessError):  # the caller may have left SIGCHLD ignored
+            if os.waitpid(middle, 0)[1]:
+                raise OSError("no process could be started")
         return
     try:
         os.setsid()

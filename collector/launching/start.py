@@ -48,11 +48,14 @@ def start(
     try:
         if not any(os.path.exists(path) for path in _places(command[0])):
             raise FileNotFoundError(0, "command not found")
-        if runtime in RUNTIMES and (process := describe(os.getpid())):
+        if runtime and (process := describe(os.getpid())):
             launch = Launch(state_folder, runtime, process, launch_id)
-            arguments = _instrument(launch, agent, command[first_argument:], environment)
-            command = [*command[:first_argument], *arguments]
-        elif launch_id is None:
+            if not launch.record(launch.started(agent)):
+                say(f"cannot write to {state_folder}, so no Run will be kept.")
+            elif runtime in RUNTIMES:  # an orchestrator reports the usage of any other itself
+                arguments = _instrument(launch, command[first_argument:], environment)
+                command = [*command[:first_argument], *arguments]
+        else:
             say(
                 f"{command[0]} is not a runtime that is known, so it makes no Run. "
                 "If it passes its arguments on to one, name that with --runtime."
@@ -74,19 +77,14 @@ def _places(program: str) -> list[str]:
     return [os.path.join(folder, program) for folder in folders]
 
 
-def _instrument(
-    launch: Launch, agent: str | None, arguments: list[str], environment: dict[str, str]
-) -> list[str]:
+def _instrument(launch: Launch, arguments: list[str], environment: dict[str, str]) -> list[str]:
     """The runtime's arguments. Whatever fails here, the runtime still starts (P7)."""
     integration = import_module(f".{launch.runtime}", __package__)
     try:
-        if not launch.record(launch.started(agent)):
-            say(f"cannot write to {launch.state_folder}, so no Run will be kept.")
-            return arguments
         environment[UNDER_RUN] = launch.marker()
         if reason := integration.obstacle(arguments, environment):
             say(f"this Run will have no figures: {reason}.")
-        if launch.runtime in _ACP_RUNTIMES and "acp" in arguments[:1]:
+        if launch.runtime in _ACP_RUNTIMES and "acp" in arguments and not os.isatty(1):
             from .acp import relay_stdout
 
             relay_stdout(launch)

@@ -1,11 +1,13 @@
 """A user's machine in miniature: a scratch home, a project, real runtimes, and no network."""
 
+import itertools
 import json
 import os
 import shlex
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -107,6 +109,16 @@ class Box:
     def run(self, command, *options):
         return self.token("run", *options, "--", *command)
 
+    def set_up(self, runtime):
+        """`setup`, and for Codex the review that it then asks of the user."""
+        self.token("setup", runtime.name)
+        if runtime.name == "codex":
+            terminal = Terminal(self, ["codex", "--no-daemon"], "Trust all and continue")
+            terminal.choose("2. Trust all")
+            wait_for(lambda: "trusted_hash" in (self.home / ".codex/config.toml").read_text())
+            terminal.wait_for(runtime.ready)
+            terminal.leave()
+
     def analyze(self, *options):
         return json.loads(self.token("analyze", "--json", *options).stdout)
 
@@ -134,6 +146,15 @@ class Terminal:
     def press(self, key):
         self._tmux("send-keys", key)
 
+    def choose(self, option):
+        """Pick from one of Codex's menus, which ignore keys for a moment after they appear."""
+        deadline = time.monotonic() + PATIENCE
+        while f"\u203a {option}" not in self.screen():
+            assert time.monotonic() < deadline, self.screen()
+            self.press("Down")
+            time.sleep(0.5)
+        self.press("Enter")
+
     def enter(self, text):
         self._tmux("send-keys", "-l", text)
         self.wait_for(text)
@@ -144,6 +165,99 @@ class Terminal:
         self.enter(job.prompt)
         self.wait_for(job.answer)
 
+    def clear(self, runtime, last_job):
+        """Begin a new session."""
+        self.enter(runtime.clear)
+        wait_for(lambda: last_job.answer not in self.screen(), self.screen)
+        self.wait_for(runtime.ready)
+
     def leave(self):
         self.enter("/exit")
         wait_for(lambda: self._tmux("has-session").returncode, self.screen)
+
+
+class AcpClient:
+    """An editor's side of the Agent Client Protocol."""
+
+    def __init__(self, box, command):
+        self._box = box
+        self._process = box.start(*command, stdin=subprocess.PIPE)
+        self._numbers = itertools.count()
+        self.gauges = []
+        self._request("initialize", protocolVersion=1, clientCapabilities={})
+
+    def open(self, method="session/new", **parameters):
+        result = self._request(method, cwd=str(self._box.project), mcpServers=[], **parameters)
+        return result.get("sessionId") or parameters["sessionId"]
+
+    def ask(self, session, job):
+        expected = len(self.gauges) + 1
+        prompt = [{"type": "text", "text": job.prompt}]
+        self._request("session/prompt", sessionId=session, prompt=prompt)
+        while len(self.gauges) < expected:  # Kimi sends it after the response
+            self._receive()
+
+    def leave(self):
+        self._box.finish(self._process, status=None)  # which closes its stdin
+
+    def _send(self, **message):
+        print(json.dumps({"jsonrpc": "2.0", **message}), file=self._process.stdin, flush=True)
+
+    def _request(self, method, **parameters):
+        number = next(self._numbers)
+        self._send(id=number, method=method, params=parameters)
+        while "method" in (message := self._receive()) or message["id"] != number:
+            pass
+        return message["result"] or {}
+
+    def _receive(self):
+        watchdog = threading.Timer(PATIENCE, self._process.kill)
+        watchdog.start()
+        line = self._process.stdout.readline()
+        watchdog.cancel()
+        assert line, self._process.stderr.read()
+        message = json.loads(line)
+        parameters = message.get("params", {})
+        if message.get("method") == "session/request_permission":
+            allow = next(o for o in parameters["options"] if o["kind"] == "allow_once")
+            outcome = {"outcome": "selected", "optionId": allow["optionId"]}
+            self._send(id=message["id"], result={"outcome": outcome})
+        elif (update := parameters.get("update", {})).get("sessionUpdate") == "usage_update":
+            self.gauges.append({"used": update["used"], "size": update["size"]})
+        return message
+
+
+def served(*jobs, origin="root"):
+    """What the provider's ledger says of these jobs, in the terms of `measured`."""
+    calls = [call for job in jobs for call in job.served(origin)]
+    assert calls, f"the provider served no {origin} call"
+    assert not any(replies for job in jobs for replies in job.script.values()), "script left over"
+    return sum(call.input for call in calls), sum(call.output for call in calls), len(calls)
+
+
+def measured(run):
+    return run["input"], run["output"], run["invocations"]
+
+
+def runs_of(report):
+    return sorted(report["runs"], key=lambda run: run["startedAt"])
+
+
+def expect_runs(box, *launches):
+    """The report, once its Runs equal the ledger. Each launch is a job, or a tuple of jobs.
+
+    A hook that a runtime does not wait for may deliver its tie a moment after the launch ends.
+    """
+    expected = [served(*(jobs if isinstance(jobs, tuple) else [jobs])) for jobs in launches]
+    for pause in (0.5, 2, 8, None):
+        report = box.analyze()
+        found = [measured(run) for run in runs_of(report)]
+        if found == expected or pause is None:
+            break
+        time.sleep(pause)
+    assert found == expected, f"{found} != {expected}: {report['dataQuality']}"
+    summary = report["summary"]
+    assert summary["rootRuntimeInput"] == sum(input for input, _, _ in expected)
+    unattributed = summary["unattributedUsage"]["input"]
+    assert summary["totalObservedInput"] == summary["rootRuntimeInput"] + unattributed, "R4"
+    return report

@@ -85,6 +85,7 @@ class Provider(ThreadingHTTPServer):
         self.socket = listener
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         self.jobs = []
+        self.fetched = []  # the paths of GET requests, which all fail
         self._random = random.Random(3)
         self._lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
@@ -120,6 +121,10 @@ class Provider(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.fetched.append(self.path)
+        self.send_error(503)
+
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         path = self.path.partition("?")[0]

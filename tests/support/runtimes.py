@@ -5,6 +5,8 @@ import sqlite3
 import sys
 from contextlib import closing
 
+import pytest
+
 from support.provider import SUBAGENT_MARK, Reply, Tool
 
 KEY = "dummy-key-for-the-scripted-provider"
@@ -16,7 +18,7 @@ class Runtime:
     instructions = "AGENTS.md"  # in the project
     user_instructions: str  # under HOME
     skills = ".agents/skills"  # in the project
-    settings: str  # the file under HOME that `setup` edits
+    settings: str  # its main configuration file, under HOME
     ready: str  # on the screen once the terminal UI takes a prompt
     clear = "/new"
 
@@ -47,7 +49,7 @@ class Claude(Runtime):
         if mcp_server:
             state["mcpServers"] = {"tracker": {"command": sys.executable, "args": [mcp_server]}}
         box.write(".claude.json", json.dumps(state))
-        permissions = {"allow": ["Bash", "Skill", "mcp__tracker"], "defaultMode": "default"}
+        permissions = {"allow": ["Bash", "Skill", "mcp__tracker"], "disableAutoMode": "disable"}
         box.write(self.settings, json.dumps({"permissions": permissions}, indent=2) + "\n")
         return {
             "ANTHROPIC_BASE_URL": box.provider.url,
@@ -75,6 +77,7 @@ class Codex(Runtime):
     name = "codex"
     user_instructions = ".codex/AGENTS.md"
     settings = ".codex/config.toml"
+    clear = "/clear"
     ready = "for shortcuts"
 
     def configure(self, box, mcp_server=None):
@@ -145,7 +148,7 @@ class OpenCode(Runtime):
         needs = {"dependencies": {"@opencode-ai/plugin": "*"}}
         box.write(".config/opencode/package.json", json.dumps(needs))
         box.write(".config/opencode/package-lock.json", json.dumps({"packages": {"": needs}}))
-        box.write(".config/opencode/node_modules/.keep", "")
+        box.write(".config/opencode/node_modules/@opencode-ai/plugin/.keep", "")
         unwanted = ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
         return {f"OPENCODE_DISABLE_{name}": "1" for name in unwanted}
 
@@ -210,3 +213,9 @@ max_context_size = 200000
 
 
 CLAUDE, CODEX, OPENCODE, KIMI = RUNTIMES = Claude(), Codex(), OpenCode(), Kimi()
+
+
+def only(*runtimes):
+    """Narrows the `runtime` fixture of the live tests."""
+    names = [runtime.name for runtime in runtimes]
+    return pytest.mark.parametrize("runtime", runtimes, ids=names, indirect=True)

@@ -1,0 +1,93 @@
+"""Reports as pandas frames. Columns have the names of the JSON keys; a missing figure is NA."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..reports.models import Grouping
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class AnalysisFrames:
+    """The tables of `analyze --json`. A nested key becomes a column such as `context.compiled`."""
+
+    summary: dict[str, Any]
+    runs: "DataFrame"
+    calls: "DataFrame"  # in a report on one Run
+    sessions: "DataFrame"
+    agents: "DataFrame"
+    ledger: "DataFrame"
+    tool_output: "DataFrame"
+    opportunities: "DataFrame"
+    data_quality: "DataFrame"
+
+
+def usage_frame(
+    by: Grouping | Sequence[Grouping] = ("day", "agent"),
+    *,
+    since: str | None = None,
+    until: str | None = None,
+    all: bool = False,
+    timezone: str | None = None,
+    agent: str | None = None,
+    runtime: str | None = None,
+    model: str | None = None,
+) -> "DataFrame":
+    """The rows of `usage --json`. `attrs` holds its `totals` and `dataQuality`."""
+    import tzlocal
+
+    from ..reports.models import UsageMeasures
+
+    groupings = [by] if isinstance(by, str) else list(by)
+    period = {"since": since, "until": until, "all": all}
+    filters = {"agent": agent, "runtime": runtime, "model": model}
+    zone = timezone or tzlocal.get_localzone_name() or "UTC"
+    report = _report("usage", {"by": groupings, "timezone": zone, **period, **filters})
+    frame = _frame(report["rows"], [*groupings, *UsageMeasures.__struct_encode_fields__, "limited"])
+    frame.attrs = {name: report[name] for name in ("totals", "dataQuality")}
+    return frame
+
+
+def analysis_frames(
+    window: str = "24h", *, agent: str | None = None, run: str | None = None
+) -> AnalysisFrames:
+    """The launch-level report. `run` is a ref or `last`. It leaves the switch as it is."""
+    from ..evidence.quality import Flag
+    from ..reports import models
+
+    report = _report("analyze", {"window": window, "agent": agent, "run": run})
+    calls = [call for each in report["runs"] for call in each.pop("calls", None) or ()]
+    for session in report["sessions"]:
+        del session["ledger"]
+    return AnalysisFrames(
+        summary=report["summary"],
+        runs=_frame(report["runs"], models.Run.__struct_encode_fields__),
+        calls=_frame(calls, models.Call.__struct_encode_fields__),
+        sessions=_frame(report["sessions"], models.Session.__struct_encode_fields__),
+        agents=_frame(report["agents"], models.AgentSummary.__struct_encode_fields__),
+        ledger=_frame(report["ledger"]["blocks"], models.LedgerRow.__struct_encode_fields__),
+        tool_output=_frame(
+            report["ledger"]["toolOutput"], models.ToolOutput.__struct_encode_fields__
+        ),
+        opportunities=_frame(report["opportunities"], models.Opportunity.__struct_encode_fields__),
+        data_quality=_frame(report["dataQuality"], Flag.__struct_encode_fields__),
+    )
+
+
+def _report(operation: str, request: dict[str, Any]) -> Any:
+    from ..daemon.client import call
+
+    return json.loads(call(operation, request))
+
+
+def _frame(rows: list[dict[str, Any]], columns_if_empty: Sequence[str]) -> "DataFrame":
+    import pandas
+
+    if not rows:
+        return pandas.DataFrame(columns=list(columns_if_empty))
+    # Nullable types keep counts whole, and a missing one apart from zero.
+    return pandas.json_normalize(rows).convert_dtypes()

@@ -1,0 +1,238 @@
+"""Each Run's root input, output and invocation count equal the provider's ledger (R1 to R5)."""
+
+import shlex
+import signal
+import threading
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from agentteam.evidence.events import ExitEvent
+from support.live import (
+    AGENTTEAM,
+    AcpClient,
+    Terminal,
+    expect_runs,
+    runs_of,
+    served,
+    wait_for,
+)
+from support.provider import Reply
+from support.runtimes import CLAUDE, CODEX, ECHO, KIMI, OPENCODE, only
+from support.spooled import spooled
+
+RUN = [*AGENTTEAM, "run", "--"]
+
+
+def beside(run, reason):
+    return [(s["input"], s["output"]) for s in run["sideUsage"] if s["reason"] == reason]
+
+
+def limited(report):
+    return [flag for flag in report["dataQuality"] if flag["state"] == "limited"]
+
+
+def test_simple_multi_tool_resume_and_fork(box, runtime):
+    before = datetime.now(UTC) - timedelta(milliseconds=50)
+    simple = box.provider.job()
+    box.run(runtime.headless(simple.prompt), "--agent", "reviewer")
+    after = datetime.now(UTC)
+    (session,) = runtime.sessions(box)
+
+    resumed = box.provider.job(runtime.shell(ECHO, ECHO), runtime.shell())
+    box.run(runtime.headless(resumed.prompt, resume=session))
+
+    forked = box.provider.job(runtime.shell())
+    if runtime is KIMI:
+        box.call("kimi", "fork", "--yes", session)
+        (copy,) = runtime.sessions(box) - {session}
+        box.run(runtime.headless(forked.prompt, resume=copy))
+    else:
+        box.run(runtime.headless(forked.prompt, resume=session, fork=True))
+    assert len(runtime.sessions(box)) == 2
+
+    report = expect_runs(box, simple, resumed, forked)
+    runs = runs_of(report)
+    assert [run["agent"] for run in runs] == ["reviewer", "project", "project"]
+    assert before < datetime.fromisoformat(runs[0]["startedAt"]) < after
+    assert {(run["runtime"], run["activeAtSnapshot"]) for run in runs} == {(runtime.name, False)}
+    assert runs[0]["models"] == [simple.served()[0].request["model"]]
+    assert report["summary"]["unattributedUsage"]["input"] == 0, "U4: copies count once"
+    assert limited(report) == []
+
+
+def test_subagent_calls_are_beside_the_run_and_never_in_root(box, runtime):
+    job = box.provider.job(subagent=[runtime.shell()])
+    job.script["root"] = runtime.delegate(job)
+    box.run(runtime.headless(job.prompt))
+
+    (run,) = expect_runs(box, job)["runs"]
+    assert beside(run, "subagent") == [served(job, origin="subagent")[:2]]
+
+
+def test_compaction_is_beside_the_run_and_never_in_root(box, runtime):
+    too_large = Reply(runtime.shell().tools, extra_input=165_000)
+    job = box.provider.job(runtime.shell(), runtime.shell(), too_large)
+    box.run(runtime.headless(job.prompt))
+
+    (run,) = expect_runs(box, job)["runs"]
+    # U8: Claude Code's log has only a session total, which does not say what the call was for.
+    reason = "unknown" if runtime is CLAUDE else "compaction"
+    assert beside(run, reason) == [served(job, origin="compaction")[:2]]
+
+
+def test_terminal_ui_with_a_cleared_session_is_one_run(box, runtime):
+    terminal = Terminal(box, [*RUN, runtime.name], runtime.ready)
+    terminal.ask(first := box.provider.job(runtime.shell()))
+    (run,) = expect_runs(box, first)["runs"]
+    assert run["activeAtSnapshot"] is True
+
+    terminal.clear(runtime, first)
+    terminal.ask(second := box.provider.job())
+    terminal.leave()
+
+    (run,) = expect_runs(box, (first, second))["runs"]
+    assert len(runtime.sessions(box)) == 2
+    assert run["activeAtSnapshot"] is False
+
+
+@only(OPENCODE, KIMI)
+def test_acp_launch_has_its_logged_usage_and_the_last_gauge(box, runtime):
+    """U6: `usage_update` is a gauge, and adds nothing."""
+    client = AcpClient(box, [*RUN, runtime.name, "acp"])
+    session = client.open()
+    client.ask(session, first := box.provider.job(runtime.shell()))
+    client.ask(client.open("session/fork", sessionId=session), second := box.provider.job())
+    client.leave()
+
+    (run,) = expect_runs(box, (first, second))["runs"]
+    assert run["gauge"] == client.gauges[-1] != client.gauges[0]
+
+
+def test_two_launches_at_once_in_one_folder(box, runtime):
+    """R2: the second lies wholly within the first one's turn."""
+    go_on = threading.Event()
+    slow = box.provider.job(runtime.shell(), Reply(runtime.shell().tools, held=go_on))
+    process = box.start(*RUN, *runtime.headless(slow.prompt))
+    wait_for(slow.waiting.is_set)
+    quick = box.provider.job(runtime.shell())
+    box.run(runtime.headless(quick.prompt))
+    go_on.set()
+    box.finish(process)
+
+    expect_runs(box, slow, quick)
+
+
+@only(CLAUDE, OPENCODE, KIMI)  # Codex refuses a second writer
+def test_two_launches_take_turns_on_one_session(box, runtime):
+    """R2: a shared session ties nothing; the plain launch in between belongs to no Run."""
+    terminal = Terminal(box, [*RUN, runtime.name], runtime.ready)
+    terminal.ask(first := box.provider.job())
+    (session,) = wait_for(lambda: runtime.sessions(box))
+    wait_for(lambda: not list(box.home.glob(".kimi-code/locks/sessions/*.lock")))
+    other = box.provider.job(runtime.shell())
+    box.run(runtime.headless(other.prompt, resume=session))
+    plain = box.provider.job()
+    box.call(*runtime.headless(plain.prompt, resume=session))
+    terminal.ask(last := box.provider.job())
+    terminal.leave()
+
+    report = expect_runs(box, (first, last), other)
+    assert runtime.sessions(box) == {session}
+    assert report["summary"]["sessionUsage"]["input"] == served(plain)[0]
+
+
+@pytest.mark.parametrize("set_up", [False, True], ids=["run", "run+setup"])
+def test_a_nested_runtime_never_joins_the_outer_run(box, runtime, set_up):
+    if set_up:
+        box.set_up(runtime)
+    outer = box.provider.job(runtime.shell("sh ../nested.sh"))
+    inner = box.provider.job(runtime.shell())
+    box.write("nested.sh", f"exec {shlex.join(runtime.headless(inner.prompt))} <&- >/dev/null 2>&1")
+    box.run(runtime.headless(outer.prompt), "--agent", "outer")
+
+    # OpenCode's plugin is named by a variable, so the nested one loads it as well.
+    if set_up or runtime is OPENCODE:
+        runs = runs_of(expect_runs(box, outer, inner))
+        assert [run["agent"] for run in runs] == ["outer", "project"]
+    else:
+        report = expect_runs(box, outer)
+        assert report["summary"]["sessionUsage"]["input"] == served(inner)[0]
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL], ids=lambda stop: stop.name)
+def test_a_stopped_launch_keeps_its_finished_calls(box, runtime, stop):
+    never = threading.Event()
+    job = box.provider.job(runtime.shell(), Reply(held=never))
+    process = box.start(*RUN, *runtime.headless(job.prompt))
+    wait_for(job.waiting.is_set)
+    expect_runs(box, job)  # while the turn is still open
+    process.send_signal(stop)
+    status = box.finish(process, status=None).returncode
+    assert status == -stop or stop == signal.SIGINT
+
+    (session,) = runtime.sessions(box)
+    resumed = box.provider.job()
+    box.run(runtime.headless(resumed.prompt, resume=session))
+    report = expect_runs(box, job, resumed)
+    assert [run["activeAtSnapshot"] for run in report["runs"]] == [False, False]
+
+
+def test_a_later_plain_resume_leaves_the_run_as_it_was(box, runtime):
+    box.run(runtime.headless((job := box.provider.job()).prompt))
+    wait_for(lambda: any(isinstance(event, ExitEvent) for event in spooled(box.state)))
+    (session,) = runtime.sessions(box)
+    box.call(*runtime.headless(box.provider.job().prompt, resume=session))
+
+    expect_runs(box, job)
+    assert limited(box.analyze("--run", "last")) == []
+
+
+@only(CLAUDE)
+def test_with_hooks_off_a_new_session_is_tied_and_a_resumed_one_is_not(box, runtime):
+    new = box.provider.job(runtime.shell())
+    box.run([*runtime.headless(new.prompt), "--bare"])
+    assert limited(expect_runs(box, new)) == []
+
+    (session,) = runtime.sessions(box)
+    resumed = box.provider.job()
+    warned = box.run([*runtime.headless(resumed.prompt, resume=session), "--bare"]).stderr
+    report = box.analyze()
+    assert "no figures" in warned
+    assert [run["input"] for run in runs_of(report)] == [served(new)[0], None]
+    assert report["summary"]["sessionUsage"]["input"] == served(resumed)[0]
+
+
+@only(CODEX)
+def test_codex_terminal_ui_stays_off_the_shared_server(box, runtime):
+    plain = Terminal(box, ["codex"], runtime.ready)  # which starts that server
+    plain.ask(shared := box.provider.job())
+    terminal = Terminal(box, [*RUN, "codex"], runtime.ready)
+    terminal.ask(own := box.provider.job(runtime.shell('echo "$AGENTTEAM_LAUNCH" > ../seen')))
+
+    report = expect_runs(box, own)
+    assert (box.home / "seen").read_text().startswith("codex ")
+    assert report["summary"]["sessionUsage"]["input"] == served(shared)[0]
+
+
+@only(CLAUDE, CODEX)
+def test_a_launch_without_a_log_is_unsupported_not_zero(box, runtime):
+    flag = "--no-session-persistence" if runtime is CLAUDE else "--ephemeral"
+    result = box.run([*runtime.headless(box.provider.job().prompt), flag])
+
+    report = box.analyze()
+    (run,) = report["runs"]
+    assert "writes no log" in result.stderr
+    assert run["input"] is None
+    assert ("unsupported", "input") in {(f["state"], f["field"]) for f in report["dataQuality"]}
+
+
+@only(CODEX, KIMI)
+def test_a_launcher_between_run_and_the_runtime_changes_nothing(box, runtime):
+    box.set_up(runtime)
+    wrapper = box.write("wrapper", f'#!/bin/sh\n{runtime.name} "$@"\nexit $?\n')
+    wrapper.chmod(0o755)
+    job = box.provider.job(runtime.shell())
+    box.run([wrapper, *runtime.headless(job.prompt)[1:]], "--runtime", runtime.name)
+
+    expect_runs(box, job)
