@@ -154,6 +154,7 @@ def _ledger(report: model.Portable | Analysis, flags: list[model.Flag]) -> Itera
         ],
         named=True,
     )
+    unused = [(o.id, o.size, o.exposure) for o in report.opportunities if o.kind != "exposure"]
     yield Section(
         key="unused",
         title=f"Loaded but never used, {method}",
@@ -161,9 +162,8 @@ def _ledger(report: model.Portable | Analysis, flags: list[model.Flag]) -> Itera
         item="Block",
         columns={"size": "Size", "exposure": "Exposure"},
         rows=[
-            (found.id, [Figure(found.size), Figure(found.exposure, partial)])
-            for found in sorted(report.opportunities, key=lambda found: -found.size)
-            if found.kind != "exposure"
+            (name, [Figure(size), Figure(exposure, partial)])
+            for name, size, exposure in sorted(unused, key=lambda found: -found[1])
         ],
         named=True,
     )
