@@ -119,7 +119,7 @@ OPERATIONS: dict[str, Callable[[Service, bytes, Caller], object]] = {
     "erase": _erase,
     "doctor": lambda service, body, who: diagnose(service, who.environment),
     "schedule": lambda service, body, who: schedules.run_now(
-        service, _decode(body, _Schedule).name
+        service, _decode(body, _Schedule).name, who.environment
     ),
     "progress": lambda service, body, who: service.progress,
 }

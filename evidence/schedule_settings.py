@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from .spans import milliseconds_in
+
 Format = Literal["json", "markdown", "csv", "html"]
 
 _NICKNAMES = {
@@ -35,7 +37,7 @@ class Schedule(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknown
 
         if not re.fullmatch(r"\w[\w.-]*", self.name):
             raise ValueError("`name` begins file names, so it takes only letters, digits and _.-")
-        if not re.fullmatch(r"(?=.*[1-9])([0-9]{1,5}[mhdw])+", self.window.strip().lower()):
+        if milliseconds_in(self.window) is None:
             raise ValueError("`window` is not a span such as 90m, 24h or 7d")
         try:
             self.zone()

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct, field
 from . import limits
 from .backend_settings import BackendSettings
 from .errors import InputError
-from .schedule_settings import Schedule
+from .schedule_settings import Schedule, check_names
 
 Positive = Annotated[int, Meta(gt=0, le=10**9)]
 Rate = Annotated[float, Meta(ge=0, le=10**6)]
@@ -55,6 +55,10 @@ class Settings(BackendSettings, frozen=True, kw_only=True):
     limits: Limits = Limits()
     retention: Retention = Retention()
     schedules: list[Schedule] = []
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_names(self.schedules)
 
 
 def load_settings(path: str, *, required: bool = False) -> Settings:

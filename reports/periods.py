@@ -1,16 +1,14 @@
 """Windows, date ranges and calendar periods, in the user's time zone."""
 
-import re
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from ..evidence.clock import DAY, HOUR, MINUTE, bucket_of
+from ..evidence.clock import bucket_of
 from ..evidence.errors import InputError
+from ..evidence.spans import milliseconds_in
 
-_UNITS = {"m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY}
-_SPAN = re.compile(r"(?:\d{1,5}[mhdw])+", re.ASCII)
 _FORMATS: dict[str, Callable[[datetime], str]] = {
     # With its offset, the hour that repeats when daylight saving ends is two rows.
     "hour": lambda moment: moment.replace(minute=0).isoformat(timespec="minutes"),
@@ -29,10 +27,7 @@ def zone_named(name: str) -> ZoneInfo:
 
 
 def span_of(text: str, flag: str) -> int:
-    """`90m`, `24h`, `7d` or `1d12h`, in milliseconds."""
-    text = text.strip().lower()
-    parts = re.findall(r"(\d+)(\w)", text) if _SPAN.fullmatch(text) else []
-    if span := sum(int(number) * _UNITS[unit] for number, unit in parts):
+    if span := milliseconds_in(text):
         return span
     raise InputError(f"{flag}: {text!r} is not a span such as 90m, 24h or 7d")
 
@@ -40,8 +35,8 @@ def span_of(text: str, flag: str) -> int:
 def edge_of(text: str, flag: str, zone: ZoneInfo, now: int, *, closing: bool) -> int:
     """A date, a time or a span back from now, on a bucket's edge. A closing date is included."""
     text = text.strip()
-    if _SPAN.fullmatch(text):
-        return max(bucket_of(now - span_of(text, flag)), 0)
+    if span := milliseconds_in(text):
+        return max(bucket_of(now - span), 0)
     try:
         if len(text) <= len("2027-01-02"):
             moment = datetime.combine(date.fromisoformat(text) + timedelta(closing), time())

@@ -3,10 +3,12 @@
 import io
 import os
 import re
+import threading
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, BinaryIO, ClassVar, Generic, TypeVar
+from functools import lru_cache
+from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
 
@@ -16,7 +18,7 @@ from ...evidence.usage import Observation, Origin
 from ..projects import UNKNOWN_AGENT
 from .base import Cursor, Job, Outcome, Tools, version_flag
 
-_CHUNK = limits.MIB // 2
+_CHUNK = limits.MIB // 4  # fits the processor's cache
 _SLICE = 32 * limits.MIB  # a job stops here, so that a large file shows progress
 _CHECKED = 512
 _CAREFUL_LINES = 1000  # past this many bad lines, a job only tries those that look like usage
@@ -134,7 +136,7 @@ def unpack(raw: msgspec.Raw) -> Any:
     return decode_json(_any_value, bytes(raw)) if raw else None
 
 
-def open_log(path: str) -> BinaryIO:
+def open_log(path: str) -> io.BufferedReader:
     if not path.endswith(".zst"):
         return open(path, "rb")
     import zstandard
@@ -179,7 +181,7 @@ def read_log(kind: type[LogDecoder[Any, Any]], job: Job, tools: Tools) -> Outcom
     return outcome
 
 
-def _continues(file: BinaryIO, job: Job) -> bool:
+def _continues(file: io.BufferedReader, job: Job) -> bool:
     """Whether the file is the one that was read, with no change but at its end."""
     cursor = job.cursor
     (inode, size, _), (old_inode, old_size, _) = job.signature, cursor.signature
@@ -192,7 +194,7 @@ def _continues(file: BinaryIO, job: Job) -> bool:
     )
 
 
-def _check(file: BinaryIO, offset: int) -> int:
+def _check(file: io.BufferedReader, offset: int) -> int:
     size = min(offset, _CHECKED)
     return zlib.crc32(
         os.pread(file.fileno(), size, 0) + os.pread(file.fileno(), size, offset - size)
@@ -204,15 +206,25 @@ def _expansion_limit(job: Job) -> int:
     return min(limits.EXPANDED_LOG_BYTES, by_ratio)
 
 
-def _pieces(file: BinaryIO, most: int | None) -> Iterator[tuple[bytes | memoryview | None, int]]:
+@lru_cache(maxsize=4)
+def _buffer(thread: int, size: int) -> bytearray:
+    """Fresh memory for each read would cost more than the read."""
+    return bytearray(size)
+
+
+def _pieces(
+    file: io.BufferedReader, most: int | None
+) -> Iterator[tuple[bytes | memoryview | None, int]]:
     """Runs of whole lines, with their length. None stands for one line that is too long."""
-    while chunk := file.read(_CHUNK):
-        end = chunk.rfind(b"\n") + 1
+    chunk = _buffer(threading.get_ident(), _CHUNK)
+    view = memoryview(chunk)
+    while size := file.readinto(chunk):
+        end = chunk.rfind(b"\n", 0, size) + 1
         if end:
-            yield memoryview(chunk)[:end], end
-        if end == len(chunk):
+            yield view[:end], end
+        if end == size:
             continue
-        line = chunk[end:] + file.readline(limits.LOG_LINE_BYTES)
+        line = bytes(view[end:size]) + file.readline(limits.LOG_LINE_BYTES)
         length = len(line)
         if length <= limits.LOG_LINE_BYTES:
             yield line, length

@@ -40,6 +40,7 @@ def test_a_file_as_editors_save_it_gives_the_same(load, encoding):
             "line 4: .*input",
         ),
         ("sources:\n  claude: []\n  cursor: []", "line 3: .*cursor"),
+        ("host: a\nschedules:\n- name: x\n- name: X", "line 2: `schedules` has two"),
         ("- a list", "line 1"),
         ("a: &a [*a]", "nested too deeply"),
         ("#" * 2_000_000, "larger than 1 MiB"),

@@ -1,4 +1,4 @@
-"""P3 on whole homes of logs. AGENTTEAM_CORPUS names a folder of cases, each with a `home/`."""
+"""P3 on whole homes of logs. AGENTTEAM_SHARED names a folder whose `corpus/` has the cases."""
 
 import json
 import os
@@ -17,7 +17,8 @@ from agentteam.reports.portable.comparison import compare
 from agentteam.reports.portable.export import export_analysis
 from agentteam.reports.portable.importing import read_portable
 
-CORPUS = os.environ.get("AGENTTEAM_CORPUS")
+SHARED = os.environ.get("AGENTTEAM_SHARED")
+CORPUS = SHARED and f"{SHARED}/corpus"
 CASES = sorted(truth.parent for truth in Path(CORPUS).rglob("truth.json")) if CORPUS else []
 RAW_ID = r"[0-9a-f]{8}-[0-9a-f-]{27}|\b(?:msg|req|resp|ses|prt|toolu|call)_[A-Za-z0-9]{8,}"
 
