@@ -14,17 +14,27 @@ from ..evidence.clock import now
 from ..evidence.switch import Switch
 from .demo_logs import write_demo
 from .main import build_parser
+from .ui import serve_here
 
-EXAMPLE = "agentteam token demo"
+EXAMPLE = """\
+agentteam token demo
+agentteam token demo --ui"""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print the analysis as JSON")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help="print the analysis as JSON")
+    output.add_argument("--ui", action="store_true", help="open the dashboard, until Ctrl-C")
+    parser.add_argument("--no-browser", action="store_true", help="with --ui, only print the link")
 
 
 def run(args: argparse.Namespace) -> int:
+    desktop = None if args.no_browser else dict(os.environ)  # a browser needs the real home
     with tempfile.TemporaryDirectory(prefix="agentteam-demo-") as scratch:
         _move_into(Path(scratch))
+        if args.ui:
+            serve_here(desktop)
+            return 0
         if args.json:
             return _command("analyze", "--json")
         _command("analyze")

@@ -29,7 +29,7 @@ _HABITS = (
     _Habit("data-pipeline", "claude", "claude-opus-4-5-20251101", 14, 1400, 11_000),
     _Habit("billing-api", "codex", "gpt-5.3-codex", 28, 2600, 1500),
 )
-_COMPACTS_AT = 150_000
+_WINDOW, _COMPACTS_AT = 200_000, 150_000
 
 
 class _Call(NamedTuple):
@@ -43,15 +43,16 @@ class _Call(NamedTuple):
 
 
 def write_demo(home: Path, state: Path, now: int) -> None:
-    """Two weeks of sessions. Most of those of the last three days are recorded launches."""
+    """A month of sessions. Most of those of the last three days are recorded launches."""
     rng = random.Random(7)
-    for days_ago in range(14):
+    for days_ago in range(31):
         for habit in _HABITS:
             for _ in range(rng.choice((1, 1, 2)) if days_ago else 2):
                 start = now - days_ago * DAY - rng.randrange(HOUR, 20 * HOUR)
                 session, turn = (str(uuid.UUID(int=rng.getrandbits(128))) for _ in range(2))
                 write = _write_claude if habit.runtime == "claude" else _write_codex
-                write(home, habit, session, turn, list(_calls(rng, habit, start)))
+                calls = list(_calls(rng, habit, start))
+                write(home, habit, session, turn, calls)
                 if days_ago < 3 and rng.random() < 0.8:
                     launch = {"launch": session, "at": iso(start)}
                     spool.append(
@@ -63,6 +64,7 @@ def write_demo(home: Path, state: Path, now: int) -> None:
                             **launch,
                         },
                         {"type": "tie", "session": session, "turn": turn, **launch},
+                        {"type": "gauge", "used": calls[-1].input, "size": _WINDOW, **launch},
                         {"type": "exit", **launch, "at": iso(start + HOUR)},
                     )
 

@@ -1,0 +1,44 @@
+"""`analyze --export` and `compare` for the page, whose files are the browser's."""
+
+from collections.abc import Callable
+
+import msgspec
+from msgspec import Struct
+
+from ...reports.portable.comparison import compare
+from ...reports.portable.export import export_analysis
+from ...reports.portable.importing import read_portable
+from ...reports.portable.names import known_names
+from ...reports.requests import AnalyzeRequest
+from ..operations import Caller, _decode
+from ..service import Service
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    name: str
+    content: bytes  # as saved, so that the page accepts exactly what the command does
+
+
+class _Pair(Struct, forbid_unknown_fields=True):
+    baseline: _File
+    candidate: _File
+
+
+def _export(service: Service, body: bytes, caller: Caller) -> bytes:
+    analysis = service.analyze(_decode(body, AnalyzeRequest), caller.environment)
+    return export_analysis(analysis, service.key, names_folder=service.folder)
+
+
+def _compare(service: Service, body: bytes, caller: Caller) -> bytes:
+    pair = _decode(body, _Pair)
+    baseline, candidate = (
+        read_portable(f.content, f.name) for f in (pair.baseline, pair.candidate)
+    )
+    names = known_names(service.folder, service.now())
+    return msgspec.json.encode(compare(baseline, candidate, names))
+
+
+OPERATIONS: dict[str, Callable[[Service, bytes, Caller], bytes]] = {
+    "export": _export,
+    "compare": _compare,
+}

@@ -1,0 +1,41 @@
+// Numbers and times as people read them. Numbers are written as the terminal's tables write them.
+
+const numbers = (options) => new Intl.NumberFormat("en-US", options).format;
+const short = numbers({
+  notation: "compact",
+  minimumSignificantDigits: 3,
+  maximumSignificantDigits: 3,
+});
+const shortest = numbers({ notation: "compact", maximumSignificantDigits: 3 });
+const dollars = numbers({ style: "currency", currency: "USD" });
+
+export const whole = numbers({ maximumFractionDigits: 0 });
+export const signed = numbers({ maximumFractionDigits: 0, signDisplay: "exceptZero" });
+export const exact = numbers({ maximumFractionDigits: 6 });
+export const compact = (value) =>
+  Math.abs(value) < 1e4 ? whole(value) : short(value).replace("K", "k");
+export const tick = (value) => shortest(value).replace("K", "k");
+export const money = (value) => (value > 0 && value < 0.005 ? "<$0.01" : dollars(value));
+export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const share = (part, all) => (part == null || !all ? null : part / all);
+
+export function percent(value) {
+  if (value === 0 || value === 1) return `${100 * value}%`;
+  if (value > 0 && value < 0.0005) return "<0.1%";
+  return value < 1 && value >= 0.9995 ? ">99.9%" : `${(100 * value).toFixed(1)}%`;
+}
+
+function times(options) {
+  const format = new Intl.DateTimeFormat("en-US", { hourCycle: "h23", ...options });
+  return (at) => format.format(new Date(at));
+}
+
+const DAY = { month: "short", day: "numeric" };
+const CLOCK = { hour: "2-digit", minute: "2-digit" };
+export const day = times(DAY);
+export const date = times({ weekday: "short", ...DAY, year: "numeric" });
+export const month = times({ month: "short", year: "numeric" });
+export const clock = times(CLOCK);
+export const moment = times({ ...DAY, ...CLOCK });
+export const instant = times({ ...DAY, ...CLOCK, second: "2-digit" });
+export const TIMEZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;

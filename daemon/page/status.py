@@ -1,0 +1,34 @@
+"""Telling an open page when to ask for its reports again."""
+
+import asyncio
+
+from ...evidence.clock import bucket_of
+from ...reports.headline import LARGE_CALL, MANY_CALLS
+from ..operations import Caller
+from ..service import Service
+
+_LOOK_SECONDS = 0.125
+_LOOKS = 20  # a daemon that is stopping waits for this request, for three seconds at most
+
+
+async def status_after(seen: str | None, service: Service, caller: Caller) -> dict[str, object]:
+    """Answers once the version is no longer `seen`, or after a while. It takes no lock."""
+    for _ in range(_LOOKS):
+        if _version(service) != seen:
+            break
+        await asyncio.sleep(_LOOK_SECONDS)
+        if any(service.progress):
+            break
+    return {
+        "version": _version(service),
+        "progress": service.progress,
+        "collection": "on" if service.switch.on else "off",
+        "agent": caller.agent,
+        "manyCalls": MANY_CALLS,
+        "largeCall": LARGE_CALL,
+    }
+
+
+def _version(service: Service) -> str:
+    """A window that ends now moves on with each bucket, though no log has changed."""
+    return f"{service.version}.{bucket_of(service.now())}"
