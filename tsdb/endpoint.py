@@ -98,15 +98,20 @@ class Endpoint:
                 tls = self._settings.tls
                 self._client = InfluxDBClient(
                     self._base,
-                    ssl_ca_cert=tls.ca_file and self._path(tls.ca_file),
-                    cert_file=tls.cert_file and self._path(tls.cert_file),
-                    cert_key_file=tls.key_file and self._path(tls.key_file),
+                    ssl_ca_cert=self._tls_file(tls.ca_file),
+                    cert_file=self._tls_file(tls.cert_file),
+                    cert_key_file=self._tls_file(tls.key_file),
                 )
                 self._client.api_client.user_agent = f"agentteam-token/{VERSION}"
             return self._client.api_client
 
     def _path(self, given: str) -> str:
         return str(self._beside / os.path.expanduser(given))
+
+    def _tls_file(self, given: str | None) -> str | None:
+        if given is not None and not os.path.isfile(self._path(given)):
+            raise self.failure(f"`tls` names {self._path(given)}, which is not there")
+        return given and self._path(given)
 
     def _credential(self) -> tuple[str, str, str] | None:
         """The header's scheme and value, and the secret. Read each time, so it can be rotated."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -149,7 +150,8 @@ class InfluxDb:
     def _query(self, statement: str) -> Iterator[_Series]:
         # Without chunks, `max-row-limit` would shorten the answer.
         form = {"db": self._database, "q": statement, "epoch": "ms", "chunked": "true"}
-        for line in filter(bytes.strip, self._server.ask("/query", form)):
+        lines = filter(bytes.strip, self._server.ask("/query", form))
+        for line in chain([next(lines, b"")], lines):  # there is always one
             try:
                 answer = msgspec.json.decode(line, type=_Answer)
             except ValueError:
