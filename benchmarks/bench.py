@@ -127,19 +127,18 @@ def median(measure, times):
     return statistics.median(measure() for _ in range(times))
 
 
-def peak_megabytes(work, home):
-    """The most that all processes with this HOME held at once, sampled while `work` runs."""
-    peak, finished, ours = 0, threading.Event(), {}
+def peak_megabytes(work):
+    """The most that the other processes in the namespace held at once, while `work` ran."""
+    assert os.getppid() == 1, "call enter_isolation() first"
+    peak, finished = 0, threading.Event()
 
     def sample():
         nonlocal peak
         while not finished.wait(0.01):
             held = 0
-            for pid in psutil.pids():
+            for pid in set(psutil.pids()) - {1, os.getpid()}:
                 with suppress(psutil.Error):
-                    if not ours.get(pid):
-                        ours[pid] = psutil.Process(pid).environ().get("HOME") == str(home)
-                    held += psutil.Process(pid).memory_info().rss if ours[pid] else 0
+                    held += psutil.Process(pid).memory_info().rss
             peak = max(peak, held)
 
     sampler = threading.Thread(target=sample)

@@ -39,7 +39,7 @@ def measure(bench, forget, first, repeat, firsts, repeats):
     cold = median(afresh, firsts)
     warm = median(after_a_line, repeats)
     forget()
-    return cold, warm, peak_megabytes(first, bench.home) if firsts > 1 else None
+    return cold, warm, peak_megabytes(first) if firsts > 1 else None
 
 
 def measure_peer(bench, name, binary, firsts, repeats):
