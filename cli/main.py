@@ -86,3 +86,10 @@ def main() -> int:
         message = "\n".join(map(printable, str(error).split("\n")))
         print(f"agentteam: {message}", file=sys.stderr)
         return error.exit_status if isinstance(error, ProductError) else 1
+    except Exception as error:  # its own message might quote a log
+        import traceback
+
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        place = f"{os.path.basename(frame.filename)}, line {frame.lineno}"
+        print(f"agentteam: an internal error ({type(error).__name__} in {place})", file=sys.stderr)
+        return 1

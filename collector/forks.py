@@ -22,9 +22,22 @@ def store_lineages(books: Books, lineages: Iterable[Lineage]) -> None:
         books.observations.changed_sessions.add(each.session)
 
 
+def ancestors_of(books: Books, session: int) -> list[int]:
+    """Its parent first."""
+    line = [session]
+    query = "SELECT parent FROM lineages WHERE session = ?"
+    while (row := books.db.execute(query, (line[-1],)).fetchone()) and row[0] not in line:
+        line.append(row[0])
+    return line[1:]
+
+
 def settle_forks(books: Books) -> None:
+    """A change also reaches the forks of a fork whose own log was never seen."""
     parents = books.db.execute(
-        "WITH changed AS (SELECT value FROM json_each(?)) SELECT DISTINCT parent FROM lineages"
+        "WITH RECURSIVE changed AS (SELECT value FROM json_each(?)"
+        " UNION SELECT session FROM lineages JOIN changed ON parent = value"
+        " WHERE NOT EXISTS (SELECT 1 FROM pages WHERE pages.session = lineages.session))"
+        " SELECT DISTINCT parent FROM lineages"
         " WHERE replays_by AND (session IN changed OR parent IN changed)",
         (as_list(list(books.observations.changed_sessions)),),
     ).fetchall()
@@ -35,7 +48,9 @@ def settle_forks(books: Books) -> None:
 def _settle(books: Books, parent: int) -> None:
     query = "SELECT session, replays_by FROM lineages WHERE parent = ? AND replays_by ORDER BY 2, 1"
     originals = books.observations.of_session(parent)
-    made_at = {each.variant: each.at for each in sorted(originals, key=lambda each: -each.at)}
+    older = (books.observations.of_session(each) for each in ancestors_of(books, parent))
+    known = originals or next(filter(None, older), [])
+    made_at = {each.variant: each.at for each in sorted(known, key=lambda each: -each.at)}
     # With the parent gone, or cut short, the earliest fork's copy of a call counts for it.
     copied: set[int] = set()
     for session, forked_at in books.db.execute(query, (parent,)).fetchall():

@@ -3,6 +3,7 @@
 import os
 import zlib
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 
 import msgspec
 
@@ -20,6 +21,8 @@ from ..evidence.events import (
     UsageEvent,
 )
 from ..evidence.usage import MAY_REPLAY, SENT, Detail, Kind, Observation
+from ..tsdb.schema import USAGE
+from .adapters import ADAPTERS
 from .books import Books
 from .counters import Counter, Reading
 from .launches import Carried, Launch
@@ -38,6 +41,8 @@ class Intake:
         self._turns: set[int] = set()
         self._keys: dict[str, int] = {}
         self._counters: dict[int, Counter] = {}
+        self._held: dict[int, dict[str, Block]] = {}  # by launch
+        self._blocks_carried = 0
         self.environments: list[Mapping[str, str]] = []
         self.repeated = self.dropped = 0
 
@@ -113,6 +118,12 @@ class Intake:
         launches, key = self._books.launches, self._key_of(event.launch)
         agent = event.agent or agent_of(event.cwd or "")
         if (launch := launches.by_key.get(key)) is None:
+            self._admit_runtime(event.runtime)
+            if len(launches.by_key) >= limits.LAUNCHES:
+                raise InputError(
+                    f"`launch`: at most {limits.LAUNCHES:,} are kept for seven days; send the "
+                    "usage of others with `agent` and `runtime` instead"
+                )
             build = self._tools.key.fingerprint(event.build) if event.build else ""
             version, model, order = event.version or "", event.model or "", len(launches.by_key)
             launch = Launch(key, agent, event.runtime, version, model, build, at, order, at)
@@ -127,6 +138,20 @@ class Intake:
         self._touch(launch, at)
         if event.log_environment and "HOME" in event.log_environment:
             self.environments.append(event.log_environment)
+
+    @cached_property
+    def _runtimes(self) -> set[str]:
+        books, place = self._books, USAGE.labels.index("runtime")
+        launched = (launch.runtime for launch in books.launches.by_key.values())
+        return {*ADAPTERS, *launched, *(labels[place] for labels in books.points.series_of(USAGE))}
+
+    def _admit_runtime(self, runtime: str) -> None:
+        """Each name multiplies the series that are kept for good."""
+        if runtime in ADAPTERS or runtime in self._runtimes:
+            return
+        if len(self._runtimes) >= limits.RUNTIMES:
+            raise InputError(f"`runtime`: at most {limits.RUNTIMES} different names are kept")
+        self._runtimes.add(runtime)
 
     def _measure(self, event: ContextEvent | TaskEvent) -> tuple[int, str]:
         if event.text is None:
@@ -148,12 +173,15 @@ class Intake:
         if not self._books.keeps(at):
             launch.partial = True
             return
-        held = {each.id: each for each in launch.blocks_at()}
-        if block.id not in held and len(held) >= limits.DECLARED_BLOCKS:
-            raise InputError(f"`block`: a launch has at most {limits.DECLARED_BLOCKS:,} blocks")
+        if (held := self._held.get(launch.key)) is None:
+            held = self._held[launch.key] = {each.id: each for each in launch.blocks_at()}
+            self._sessions.update(launch.sessions)
         if held.get(block.id) != block:
+            if len(launch.declared) >= limits.DECLARED_BLOCKS:
+                most = f"{limits.DECLARED_BLOCKS:,}"
+                raise InputError(f"`block`: a launch declares or changes at most {most} blocks")
+            held[block.id] = block
             launch.declared.append((at, block))
-        self._sessions.update(launch.sessions)
         note = self._blank(launch.agent, launch.runtime, launch, at)
         note.detail = Detail(entered=(block,), tasks=tasks)
         self._found.append(note)
@@ -161,6 +189,8 @@ class Intake:
     def _tie(self, event: TieEvent, launch: Launch, at: int) -> None:
         books, runtime = self._books, launch.runtime
         session = self._tools.session(runtime, event.session)
+        if len(launch.sessions) >= limits.SESSIONS_PER_LAUNCH and session not in launch.sessions:
+            raise InputError(f"`session`: a launch has at most {limits.SESSIONS_PER_LAUNCH:,}")
         if books.launches.link(launch, session):
             books.launches.claim(launch, session_turn(books, session), at)
             self._sessions.add(session)
@@ -186,6 +216,7 @@ class Intake:
 
     def _usage(self, event: UsageEvent, launch: Launch | None, at: int) -> None:
         agent, runtime = (launch.agent, launch.runtime) if launch else (event.agent, event.runtime)
+        self._admit_runtime(runtime or "")
         each = self._blank(agent or "", runtime or "", launch, at)
         each.origin, each.model, each.tier = event.origin, event.model or "", event.tier
         used: Reading | None = event.input, event.cache_read, event.cache_write, event.output
@@ -210,6 +241,12 @@ class Intake:
             self._sessions.update(launch.sessions)
         if not self._books.keeps(each.at):
             return
+        self._blocks_carried += len(launch.declared)
+        if self._strict and self._blocks_carried > limits.BLOCKS_PER_BATCH:
+            raise InputError(
+                f"a batch's usage events carry at most {limits.BLOCKS_PER_BATCH:,} blocks in all; "
+                "send it in parts"
+            )
         held = launch.blocks_at(each.at if event.at else None)
         known = event.exposed is not None and bool(held)
         each.detail = Detail(launch.version, held if event.exposed else (), complete=known)

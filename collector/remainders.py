@@ -10,6 +10,7 @@ from ..evidence.usage import INHERITED, VOID, Observation
 from .adapters.base import NO_COUNTS, Counts, Snapshot, add_counts
 from .attribution import claim_on
 from .books import Books
+from .forks import ancestors_of
 from .state import as_list
 
 RUNTIME = "claude"
@@ -62,7 +63,9 @@ def settle_remainders(books: Books) -> None:
 def _settle(books: Books, session: int, members: dict[int, list[Snapshot]]) -> None:
     latest = members[session][-1]
     stored = books.observations.of_session(session)
-    own = [each for each in _listed(stored, latest) if not latest.until or each.at < latest.until]
+    listed = [each for each in _listed(stored, latest) if each.at < (latest.until or each.at + 1)]
+    killed = latest.omitted.items()
+    own = [each for each in listed if not any(start <= each.at < end for start, end in killed)]
     baseline, covered, proved = _coverage(books, session, own, members)
     left = dict(latest.counts)
     for model, counts in [*baseline.items(), *((each.model, _counts(each)) for each in covered)]:
@@ -89,6 +92,9 @@ def _settle(books: Books, session: int, members: dict[int, list[Snapshot]]) -> N
             msgspec.structs.replace(blank, key=key, model=model), counts, proved
         ):
             current[key] = remainder
+    if len(own) < len(listed):  # nothing says what the killed launch did not list
+        key = books.tools.hash(f"killed {session} {latest.generation}")
+        current[key] = msgspec.structs.replace(blank, key=key, flags=quality.UNPROVED_REMAINDER)
     for before in stored:
         if before.variant == latest.generation and before.origin == "unknown":
             after = current.pop(before.key, None) or msgspec.structs.replace(before, flags=VOID)
@@ -106,7 +112,7 @@ def _coverage(
     """What a snapshot started from, the listed calls that it covers, and whether that is sure."""
     order = list(members)
     earlier = order[: order.index(session)]
-    first, ancestors = members[session][0], _ancestors(books, session)
+    first, ancestors = members[session][0], ancestors_of(books, session)
     shared_until = members[order[0]][0].at if earlier else 0
     start = min((each.at for each in own if each.at > shared_until), default=first.at)
     sources = [source for source in earlier if not ancestors or source == ancestors[0]]
@@ -152,11 +158,3 @@ def _listed(stored: list[Observation], snapshot: Snapshot) -> list[Observation]:
 
 def _counts(each: Observation) -> Counts:
     return each.input, each.cache_read or 0, each.cache_write or 0, each.output, each.cache_write_1h
-
-
-def _ancestors(books: Books, session: int) -> list[int]:
-    line = [session]
-    query = "SELECT parent FROM lineages WHERE session = ?"
-    while (row := books.db.execute(query, (line[-1],)).fetchone()) and row[0] not in line:
-        line.append(row[0])
-    return line[1:]

@@ -58,7 +58,7 @@ class Sources:
             for environment in environments
             for adapter in ADAPTERS.values()
             for root in adapter.roots(environment)
-            if root.isprintable()
+            if "\0" not in root
         ]
         if set(wanted).difference(self._learned):
             present = [each for each in self._learned if os.path.exists(each[1])]

@@ -1,11 +1,13 @@
 """Finding files: through links, each real one once, and never stopping at a bad one."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterator
 
+from ..evidence import limits
+
 Signature = tuple[int, int, int]  # inode, size, time of the last change in ns
-_DEEPEST = 10
 
 
 class Walker:
@@ -24,12 +26,12 @@ class Walker:
                 if entry.name.endswith(suffix):
                     if signature := self.signature(entry.path):
                         yield entry.path, signature
-                elif depth and entry.name in prune:
+                elif (depth and entry.name in prune) or not self._is_folder(entry):
                     continue
-                elif entry.is_symlink() and not os.path.exists(entry.path):
-                    self.skipped_links.append(entry.path)
-                elif depth < _DEEPEST and entry.is_dir():
+                elif depth < limits.FOLDER_DEPTH:
                     pending.append((entry.path, depth + 1))
+                else:
+                    self._refuse(entry.path, "it lies too deep among folders")
 
     def entries(self, folder: str) -> list[os.DirEntry[str]]:
         """Nothing, if the folder is absent or was listed before."""
@@ -41,24 +43,41 @@ class Walker:
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
-            self.unreadable[folder] = error.strerror or str(error)
+            self._refuse(folder, error.strerror or str(error))
             return []
 
     def signature(self, path: str) -> Signature | None:
         """None for anything but a regular file that was not seen before."""
-        try:
-            status = os.stat(path)
-        except OSError as error:
-            if os.path.islink(path):
-                self.skipped_links.append(path)
-            elif not isinstance(error, FileNotFoundError | NotADirectoryError):
-                self.unreadable[path] = error.strerror or str(error)
+        status = self._status(path)
+        if status is None or not stat.S_ISREG(status.st_mode) or not self._is_new(status):
             return None
-        if stat.S_ISREG(status.st_mode) and self._is_new(status):
-            return status.st_ino, status.st_size, status.st_mtime_ns
-        return None
+        if not path.isascii() and path != _as_text(path):
+            self._refuse(path, "its path is not UTF-8")
+            return None
+        return status.st_ino, status.st_size, status.st_mtime_ns
+
+    def _is_folder(self, entry: os.DirEntry[str]) -> bool:
+        return bool(not entry.is_symlink() or self._status(entry.path)) and entry.is_dir()
+
+    def _status(self, path: str) -> os.stat_result | None:
+        """A link that leads nowhere hides nothing. One that may not be followed might."""
+        try:
+            return os.stat(path)
+        except OSError as error:
+            if error.errno not in (errno.ENOENT, errno.ENOTDIR, errno.ELOOP):
+                self._refuse(path, error.strerror or str(error))
+            elif os.path.islink(path):
+                self.skipped_links.append(_as_text(path))
+            return None
+
+    def _refuse(self, path: str, reason: str) -> None:
+        self.unreadable[_as_text(path)] = reason
 
     def _is_new(self, status: os.stat_result) -> bool:
         count = len(self._seen)
         self._seen.add((status.st_dev, status.st_ino))
         return len(self._seen) > count
+
+
+def _as_text(path: str) -> str:
+    return path.encode(errors="replace").decode()

@@ -11,6 +11,7 @@ import zstandard
 from ..collector import state
 from ..evidence.clock import iso
 from ..tsdb import embedded
+from ..tsdb.point_table import PointTable
 
 DAMAGED = ".damaged-"
 _REBUILT = {
@@ -26,12 +27,17 @@ _BOTH = "Only the usage whose logs are still there could be rebuilt, without its
 def is_damage(error: BaseException) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     unreadable_row = isinstance(error, zstandard.ZstdError | msgspec.DecodeError)
-    return unreadable_row or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    # SQLite reads a row whose bytes were zeroed as NULLs, and finds nothing wrong with it.
+    zeroed_row = isinstance(error, TypeError) and str(error).endswith("required, not 'NoneType'")
+    # Its complaint about a schema quotes the damaged bytes, which Python then fails to decode.
+    schema = isinstance(error, UnicodeDecodeError) and b"database schema" in error.object
+    found = code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    return found or unreadable_row or zeroed_row or schema
 
 
 def set_aside_damaged(folder: str, now: int) -> list[str]:
     """Returns what to tell the user."""
-    # Damage inside a row's bytes passes SQLite's own check; the state is then the likelier one.
+    # Damage that neither check finds is in one of the state's other rows.
     damaged = [name for name in _REBUILT if not _is_sound(Path(folder, name))] or [state.FILE_NAME]
     notices = []
     for name in damaged:
@@ -50,6 +56,7 @@ def _is_sound(path: Path) -> bool:
         return True
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
-            return bool(db.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",))
-    except sqlite3.DatabaseError:
+            whole = db.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
+            return whole and all(point.sample for point in PointTable(db).select(""))
+    except (sqlite3.DatabaseError, KeyError, TypeError, ValueError):
         return False

@@ -70,7 +70,7 @@ GAPS = {
     UNPROVED_REMAINDER: Gap(
         "unproved_remainder",
         _TOKENS,
-        "A session's own total does not fit its listed calls, so unlisted calls are not counted.",
+        "A session's own total does not fit its listed calls, so unlisted calls may be missing.",
         "This follows a killed launch. Let the runtime exit by itself.",
     ),
     BROKEN_LINE: Gap(

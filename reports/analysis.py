@@ -25,7 +25,7 @@ from .owners import Calls, Owner, split_by_owner
 from .periods import span_of
 from .refs import Refs
 from .requests import AnalyzeRequest
-from .runs import calls_of, measure_flags, run_flags, run_of, sample_of, session_of
+from .runs import MEASURES, calls_of, measure_flags, run_flags, run_of, sample_of, session_of
 
 _TOTAL = "totalObservedInput"
 T = TypeVar("T")
@@ -239,8 +239,9 @@ def _disabled_flags() -> Iterator[Flag]:
     for field in (
         "rootRuntimeInput",
         "unattributedUsage",
-        "invocations",
-        "averageInputPerInvocation",
+        *MEASURES,
+        "observations",
+        "context",
         "sessionUsage",
         "ledger",
     ):
@@ -263,8 +264,14 @@ def _summary_flags(
     else:
         reason = "No root call is tied to a recorded launch."
         advice = "Start runtimes with `agentteam token run`, or use `agentteam token setup`."
-        for field in ("invocations", "averageInputPerInvocation"):
+        for field in (*MEASURES, "context"):
             found.append(Flag("no_data", field, reason, "no_runs", advice))
+    if summary.root_runtime_input is None:
+        cause = min((f for f in known if f.field == _TOTAL), key=lambda f: f.state != "no_data")
+        found += flags.also_for(cause, ["rootRuntimeInput", "unattributedUsage"])
+    if summary.session_usage.input is None:
+        reason = "No session outside a Run has a call of its own."
+        found.append(Flag("no_data", "sessionUsage", reason, "no_sessions"))
     if any(share.reason == "detail_not_kept" for share in summary.unattributed_usage.by_reason):
         reason = "Some usage has no detail: collection was off, or it is over seven days old."
         found.append(
@@ -284,6 +291,10 @@ def _session_flags(sessions: list[Owner]) -> Iterator[Flag]:
     for owner in sessions:
         if owner.root:
             by_runtime[owner.root[0].runtime].append(owner)
+    if not all(owner.root for owner in sessions):
+        reason = "Some sessions have no call of their own in this range, only side usage."
+        cause = Flag("no_data", "input", reason, "no_calls", applies_to="sessions")
+        yield from flags.also_for(cause, ["input", *MEASURES, "context"])
     for runtime, owners in sorted(by_runtime.items()):
         for flag in measure_flags(owners):
             yield replace(flag, applies_to="sessions", runtime=runtime)

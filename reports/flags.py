@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ..evidence.quality import GAPS_BY_CODE, Flag
 from ..queries.totals import GapCount
 
@@ -71,6 +73,11 @@ def unlogged_flags(around: Surroundings, runtimes: Iterable[str], field: str) ->
     for runtime in sorted(around.unlogged.keys() & runtimes):
         reason = f"This runtime never logs {around.unlogged[runtime]}, so no figure has them."
         yield Flag("unsupported", field, reason, "unlogged_calls", runtime=runtime)
+
+
+def also_for(flag: Flag, fields: Iterable[str]) -> list[Flag]:
+    """The same cause, for other figures that it takes away."""
+    return [replace(flag, field=field) for field in fields]
 
 
 def truncation_flag(field: str) -> Flag:

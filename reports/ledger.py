@@ -49,7 +49,7 @@ class ContextUse:
     def sizes_state(self) -> State | None:
         if not self._blocks and not self._whole:
             return "unsupported"
-        complete = self._declared or self._calls.exposed == self._calls.observations
+        complete = self._declared or 0 < self._calls.exposed == self._calls.observations
         return None if complete else "limited"
 
     @property

@@ -11,13 +11,15 @@ from ..evidence.quality import GAPS_BY_CODE, Flag
 from ..evidence.usage import Origin
 from ..queries.evidence import Activity, LaunchRecord
 from .comparability import RunSample
-from .flags import flags_of_gap
+from .flags import also_for, flags_of_gap
 from .ledger import ContextUse
 from .models import Call, Gauge, Run, Session
 from .owners import Calls, Owner
 from .refs import Refs
 
 _SESSION_LEDGER_ROWS = 100
+# Those that are missing, beside the input, where there is no root call.
+MEASURES = ("uncachedInput", "cacheRead", "output", "invocations", "averageInputPerInvocation")
 
 
 def run_of(launch: LaunchRecord, owner: Owner, active: bool | None, refs: Refs) -> Run:
@@ -104,11 +106,12 @@ def run_flags(run: Run, launch: LaunchRecord, owner: Owner, start: int, horizon:
     found = [*_incompleteness(run, launch, owner, horizon), *measure_flags([owner])]
     if not run.observations:
         if (run.active_at_snapshot and not run.gauge) or launch.started < start:
-            found.append(Flag("no_data", "input", "It has no root call in this range.", "no_calls"))
+            cause = Flag("no_data", "input", "It has no root call in this range.", "no_calls")
         else:
             reason = "No usage is tied to this launch: it made no call, or wrote no log."
             advice = "Leave the runtime's session log on, or send its usage as events."
-            found.append(Flag("unsupported", "input", reason, "no_log", advice))
+            cause = Flag("unsupported", "input", reason, "no_log", advice)
+        found += also_for(cause, ["input", *MEASURES])
     if run.active_at_snapshot is None:
         reason = "The launch named no process and has sent no exit, so it may or may not be active."
         advice = "Send `pid` with the launch, or an `exit` event."

@@ -52,7 +52,8 @@ def print_quality(out: Console, flags: list[Flag]) -> None:
     """One paragraph for each cause, however many figures it touches."""
     causes: dict[tuple[str, str], list[Flag]] = {}
     for flag in sorted(flags, key=lambda flag: list(_STYLES).index(flag.state)):
-        causes.setdefault((flag.code, flag.reason), []).append(flag)
+        if flag.code != "no_sessions":  # the tables then leave that figure out
+            causes.setdefault((flag.code, flag.reason), []).append(flag)
     if causes:
         heading(out, "Data quality")
     for alike in causes.values():

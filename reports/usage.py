@@ -23,6 +23,7 @@ from .requests import UsageRequest
 
 DEFAULT_DAYS = 30
 _LOWER_BOUNDS = ["input", "uncachedInput", "cacheRead", "cacheWrite", "output", "total", "costUsd"]
+_DEPENDENTS = {"input": "total", "cacheRead": "cacheHitRate", "calls": "inputPerCall"}
 _Key = tuple[str, ...]
 
 
@@ -118,6 +119,11 @@ def usage_report(
         for gap in totals.gaps
         if gap.code not in GAPS_BY_CODE or "output" in GAPS_BY_CODE[gap.code].fields
     }
+    unread: dict[str, int] = {}  # by runtime, the latest time that an unread log can hold
+    for problem in around.problems:
+        if problem.code != "torn_line" and request.runtime in (None, problem.runtime):
+            latest = problem.modified or END_OF_TIME
+            unread[problem.runtime] = max(latest, unread.get(problem.runtime, 0))
     starts: dict[_Key, int] = {}
     for (period, _), group in groups.items():
         starts[period] = min(group.first, starts.get(period, END_OF_TIME))
@@ -126,7 +132,14 @@ def usage_report(
         group, keys = groups[period, named], dict(zip(periods + names, period + named, strict=True))
         row: dict[str, Any] = {name: keys[name] for name in by}
         row |= msgspec.to_builtins(group.measures())
-        cut = query.truncated or (period, tuple(keys[name] for name in gapped)) in incomplete
+        cut = (
+            query.truncated
+            or (period, tuple(keys[name] for name in gapped)) in incomplete
+            or any(
+                keys.get("runtime", runtime) == runtime and group.first <= latest
+                for runtime, latest in unread.items()
+            )
+        )
         row["limited"] = [
             key for key in _LOWER_BOUNDS if row[key] is not None and (cut or key in group.partial)
         ]
@@ -141,6 +154,7 @@ def usage_report(
         *_missing_flags(totals, whole),
         *flags.unlogged_flags(around, {series.runtime for series in totals.usage}, "input"),
     ]
+    quality += _dependent_flags(quality, whole)
     return UsageReport(
         by=by,
         timezone=request.timezone,
@@ -220,6 +234,22 @@ def _cost_flag(code: str, model: str, whole: _Sum) -> Flag:
         advice if code.startswith("unpriced") else None,
         model=model,
     )
+
+
+def _dependent_flags(known: list[Flag], whole: _Sum) -> list[Flag]:
+    """What a figure lacks, those that are worked out from it lack too."""
+    if whole.input is None:
+        causes = sorted(known, key=lambda flag: flag.state != "no_data")
+        named = {flag.field for flag in known}
+        rest = (field for field in UsageMeasures.__struct_encode_fields__ if field not in named)
+        return flags.also_for(causes[0], rest)
+    found = []
+    for flag in known:
+        if flag.field in _DEPENDENTS and flag.code != "unlogged_calls":
+            found += flags.also_for(flag, [_DEPENDENTS[flag.field]])
+    if whole.cache_read is not None and not whole.input_with_cache:
+        found.append(Flag("no_data", "cacheHitRate", "The input is zero.", "no_input"))
+    return found
 
 
 def _missing_flags(totals: Totals, whole: _Sum) -> Iterator[Flag]:

@@ -14,8 +14,10 @@ from ...evidence.usage import Observation
 from ..walking import Signature, Walker
 
 Count = Annotated[int, Meta(ge=0, le=limits.TOKENS_PER_OBSERVATION)]
+Whole = Annotated[int, Meta(ge=0, le=1 << 53)]  # a time or a position that the state can hold
 Counts = tuple[int, ...]  # input, cache read, cache write, output, 1-hour write
 NO_COUNTS: Counts = (0, 0, 0, 0, 0)
+ODD_RECORD = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _EARLIEST = 1_577_836_800_000  # 2020, before any runtime
 _LATEST = 4_102_444_800_000  # 2100
 
@@ -66,6 +68,7 @@ class Snapshot(Struct, array_like=True, gc=False):
     until: int | None  # calls from this time on came after it
     agent: str
     counts: dict[str, Counts]
+    omitted: dict[int, int] = {}  # from when to when a launch ran that was killed, and left none
 
 
 class Lineage(Struct, array_like=True, gc=False):

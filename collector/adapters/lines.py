@@ -6,7 +6,7 @@ import re
 import threading
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -16,7 +16,7 @@ from ...evidence import limits, quality
 from ...evidence.decoding import decode_json
 from ...evidence.usage import Observation, Origin
 from ..projects import UNKNOWN_AGENT
-from .base import Cursor, Job, Outcome, Tools, version_flag
+from .base import ODD_RECORD, Cursor, Job, Outcome, Tools, version_flag
 
 _CHUNK = limits.MIB // 4  # fits the processor's cache
 _SLICE = 32 * limits.MIB  # a job stops here, so that a large file shows progress
@@ -57,7 +57,17 @@ class LogDecoder(ABC, Generic[Record, State]):
             self.state = self.state_type()
 
     @abstractmethod
-    def feed(self, records: list[Record]) -> None: ...
+    def feed(self, records: Iterable[Record]) -> None: ...
+
+    def stored_state(self) -> bytes:
+        """A context takes ids from the log as they come. One of another type costs only that."""
+        state: Any = self.state
+        if state.context is not None:
+            try:
+                msgspec.msgpack.decode(msgspec.msgpack.encode(state), type=self.state_type)
+            except ODD_RECORD:
+                state.context = type(state.context)(doubtful=True)
+        return msgspec.msgpack.encode(state)
 
     def note_version(self, version: str) -> None:
         self.state.version = version
@@ -92,11 +102,25 @@ class LogDecoder(ABC, Generic[Record, State]):
         try:
             records = self.decoder.decode_lines(lines)
         except (ValueError, RecursionError):
-            for line in bytes(lines).split(b"\n"):
+            text = bytes(lines)
+            if self.skipped > _CAREFUL_LINES and not self.looks_like_usage.search(text):
+                self.skipped += text.count(b"\n")
+                return
+            for line in text.split(b"\n"):
                 if line and not line.isspace():
                     self._take_one(line)
         else:
-            self.feed(records)
+            self._feed_each(records)
+
+    def _feed_each(self, records: list[Record]) -> None:
+        """A record that the decoder trips over costs that record, never the file."""
+        rest = iter(records)
+        for _ in records:
+            try:
+                self.feed(rest)
+                return
+            except ODD_RECORD:
+                self.skip("odd record", quality.UNKNOWN_FORMAT)
 
     def _take_one(self, line: bytes) -> None:
         if self.skipped > _CAREFUL_LINES and not self.looks_like_usage.search(line):
@@ -112,7 +136,7 @@ class LogDecoder(ABC, Generic[Record, State]):
         except ValueError:
             self.skip(zlib.crc32(line), quality.BROKEN_LINE)
         else:
-            self.feed([record])
+            self._feed_each([record])
 
 
 class _AnyObject(msgspec.Struct):
@@ -139,13 +163,9 @@ def unpack(raw: msgspec.Raw) -> Any:
 def open_log(path: str) -> io.BufferedReader:
     if not path.endswith(".zst"):
         return open(path, "rb")
-    import zstandard
+    from .compressed import Expansion  # a worker seldom needs it
 
-    reader: Any = zstandard.ZstdDecompressor().stream_reader(
-        open(path, "rb"),  # noqa: SIM115 - the reader closes it
-        read_across_frames=True,
-    )
-    return io.BufferedReader(reader)
+    return io.BufferedReader(Expansion(path))
 
 
 def read_log(kind: type[LogDecoder[Any, Any]], job: Job, tools: Tools) -> Outcome:
@@ -157,8 +177,7 @@ def read_log(kind: type[LogDecoder[Any, Any]], job: Job, tools: Tools) -> Outcom
         log = kind(job, tools, before.state)
         outcome, cursor = log.outcome, log.outcome.cursor
         cursor.offset = before.offset
-        stop = _expansion_limit(job) if compressed else before.offset + _SLICE
-        for lines, length in _pieces(file, stop if compressed else None):
+        for lines, length in _pieces(file):
             if lines is None:
                 log.skip(cursor.offset, quality.TOO_LARGE)
             elif lines[-1] == ord("\n") or bytes(lines).isspace() or is_whole_object(bytes(lines)):
@@ -167,16 +186,22 @@ def read_log(kind: type[LogDecoder[Any, Any]], job: Job, tools: Tools) -> Outcom
                 cursor.torn = True
                 break
             cursor.offset += length
-            if cursor.offset > stop:
-                if compressed:
-                    log.skip("the rest", quality.TOO_LARGE)
-                outcome.more = not compressed
+            if not compressed and cursor.offset > before.offset + _SLICE:
+                outcome.more = True
                 break
-        if compressed:
+            if compressed and len(outcome.observations) + log.skipped > limits.EXPANDED_LOG_RECORDS:
+                log.skip("the rest", quality.TOO_LARGE)
+                break
+        if gap := getattr(file.raw, "gap", 0):
+            if gap == quality.BROKEN_LINE and not cursor.offset:
+                raise OSError("it is damaged, or not in the zstd format")
+            cursor.torn = False
+            log.skip("the rest", gap)
+        elif compressed:
             cursor.torn |= not cursor.offset
         else:
             cursor.check = _check(file, cursor.offset)
-            cursor.state = msgspec.msgpack.encode(log.state)
+            cursor.state = log.stored_state()
     cursor.version, cursor.skipped = log.state.version, before.skipped + log.skipped
     return outcome
 
@@ -201,20 +226,13 @@ def _check(file: io.BufferedReader, offset: int) -> int:
     )
 
 
-def _expansion_limit(job: Job) -> int:
-    by_ratio = max(limits.LOG_LINE_BYTES, job.signature[1] * limits.EXPANSION_RATIO)
-    return min(limits.EXPANDED_LOG_BYTES, by_ratio)
-
-
 @lru_cache(maxsize=4)
 def _buffer(thread: int, size: int) -> bytearray:
     """Fresh memory for each read would cost more than the read."""
     return bytearray(size)
 
 
-def _pieces(
-    file: io.BufferedReader, most: int | None
-) -> Iterator[tuple[bytes | memoryview | None, int]]:
+def _pieces(file: io.BufferedReader) -> Iterator[tuple[bytes | memoryview | None, int]]:
     """Runs of whole lines, with their length. None stands for one line that is too long."""
     chunk = _buffer(threading.get_ident(), _CHUNK)
     view = memoryview(chunk)
@@ -229,7 +247,7 @@ def _pieces(
         if length <= limits.LOG_LINE_BYTES:
             yield line, length
             continue
-        while line and not line.endswith(b"\n") and (most is None or length <= most):
+        while line and not line.endswith(b"\n"):
             line = file.readline(_CHUNK)
             length += len(line)
         yield None, length

@@ -191,6 +191,25 @@ def test_u3_an_untested_major_is_limited_and_a_minor_is_only_named(machine):
     assert codes(machine.usage()) == {"unknown_format"}
 
 
+def test_q2_a_response_with_no_usage_is_limited_unless_a_copy_has_it(machine):
+    refusal = answer("error", 0, (0, 0, 0, 0), isApiErrorMessage=True)
+    machine.write(claude_path(), [refusal, answer("a", 1, (0, 0, 0, 0))])
+    assert codes(machine.usage()) == {"unfinished_call"}
+    machine.write(claude_path("s2"), [answer("a", 1)])
+    assert (machine.totals(), codes(machine.usage())) == (ONE, set())
+
+
+@pytest.mark.parametrize("side_first", [True, False])
+def test_u4_a_side_question_behind_a_gateway_replays_its_parent(machine, side_first):
+    same = {"id": "chatcmpl-0123456789abcdefghij", "requestId": None}
+    replay = answer("a", 9, isSidechain=True, **same)
+    files = [(claude_path(), answer("a", 1, **same)), (f"{SIDE}/agent-aside_1.jsonl", replay)]
+    for path, record in files[::-1] if side_first else files:
+        machine.write(path, [record])
+        machine.usage()
+    assert by(machine, "origin") == {"root": 130}
+
+
 class TestU8Remainders:
     def test_unlisted_calls_count_and_are_no_invocation(self, machine):
         machine.write(claude_path(), [answer("a", 1), *[cost_state((15, 150, 25, 9))] * 2])
@@ -217,6 +236,20 @@ class TestU8Remainders:
         log = [answer("killed", 1), answer("b", 11), cost_state((15, 150, 25, 9), start=10)]
         machine.write(claude_path(), log)
         assert by(machine, "origin") == {"root": 260, "unknown": 60}
+
+    @pytest.mark.parametrize("hidden", [(5, 50, 5, 4), (50, 500, 50, 40)])
+    def test_a_launch_killed_between_two_others_is_not_in_their_total(self, machine, hidden):
+        def total(calls):
+            return cost_state(
+                [calls * a + b for a, b in zip((10, 100, 20, 5), hidden, strict=True)]
+            )
+
+        closing = [{"type": "text", "text": "No response requested."}]
+        resume = answer("none", 20, (0, 0, 0, 0), model="<synthetic>", content=closing)
+        log = [answer("a", 1), total(1), answer("killed", 10), resume, answer("b", 21), total(2)]
+        machine.write(claude_path(), log)
+        assert by(machine, "origin") == {"root": 390, "unknown": sum(hidden[:3])}
+        assert codes(machine.usage()) == {"unproved_remainder"}
 
     def test_a_negative_one_adds_nothing_and_is_limited(self, machine):
         machine.write(claude_path(), [answer("a", 1), answer("b", 2), cost_state((15, 150, 25, 9))])

@@ -150,3 +150,17 @@ def test_u9_title_calls_are_stated_once_as_unsupported(machine):
         machine.write(codex_path(thread), [*codex_start(thread), usage_record(thread, 1, A)])
     flags = [flag for flag in machine.usage()["dataQuality"] if flag["code"] == "unlogged_calls"]
     assert [(flag["state"], flag["runtime"]) for flag in flags] == [("unsupported", "codex")]
+
+
+@pytest.mark.parametrize("fork_first", [True, False])
+def test_u4_a_fork_of_a_deleted_fork_repeats_nothing_of_the_first(machine, fork_first):
+    calls = token_counts([(100, 0, 1), (200, 0, 1), (400, 0, 1)])
+    calls[1]["timestamp"] = codex_start(second=11)[0]["timestamp"]
+    calls[2]["timestamp"] = codex_start(second=21)[0]["timestamp"]
+    first = [*codex_start("a"), calls[0]]
+    deleted = [*codex_start("b", 10, forked_from_id="a"), *first, calls[1]]
+    files = [("a", first), ("c", [*codex_start("c", 20, forked_from_id="b"), *deleted, calls[2]])]
+    for name, records in files[::-1] if fork_first else files:
+        machine.write(codex_path(name), records)
+        machine.usage()
+    assert machine.totals()[0] == 700

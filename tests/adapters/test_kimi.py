@@ -77,3 +77,15 @@ def test_the_python_cli_log_is_read(machine):
     machine.write(f".kimi/sessions/{hashlib.md5(b'/work/old').hexdigest()}/s/wire.jsonl", log)
     assert rows(machine, "agent", "origin") == {("old", "root"): 130, ("old", "subagent"): 130}
     assert not codes(machine.usage())
+
+
+def test_u5_a_compaction_has_the_model_that_its_own_request_names(machine):
+    begin = {"type": "full_compaction.begin", "time": ms(1)}
+    request = {"type": "llm.request", "model": "kimi-k2.7-code"}
+    named, unnamed = (
+        kimi_record(2, (1, 0, 0, 1), "session"),
+        kimi_record(3, (7, 0, 0, 1), "session"),
+    )
+    machine.write(kimi_path(), [begin, request, named, unnamed])
+    rows = machine.usage(["model"])["rows"]
+    assert {row["model"]: row["input"] for row in rows} == {"kimi-k2.7-code": 1, "unknown/kimi": 7}

@@ -135,3 +135,26 @@ def test_it_is_read_exactly_while_another_process_writes(machine, store):
     assert writer.returncode == 0
     assert machine.totals() == tuple(400 * each for each in ONE)
     assert not codes(machine.usage())
+
+
+@pytest.mark.parametrize(
+    ("tokens", "totals", "gaps"),
+    [
+        (opencode_tokens(output=-5, reasoning=30, total=155), (130, 100, 20, 25), set()),
+        (opencode_tokens(output=-5, reasoning=30), (130, 100, 20, 25), set()),
+        (opencode_tokens(fresh=-4, total=121), (120, 100, 20, 5), {"unknown_format"}),
+    ],
+)
+def test_u1_a_difference_below_zero_loses_no_call(machine, tokens, totals, gaps):
+    with OpenCode(machine.home) as store:
+        store.session("s")
+        store.call("s", "m", 1, tokens)
+    assert (machine.totals(), codes(machine.usage())) == (totals, gaps)
+
+
+def test_an_odd_session_row_loses_no_call(machine):
+    with OpenCode(machine.home) as store:
+        store.db.execute("INSERT INTO session VALUES ('s', NULL, 5, '1.19.5', 'yesterday')")
+        store.call("s", "m", 1, opencode_tokens())
+        store.call(None, "n", 2, opencode_tokens())
+    assert machine.totals()[0] == 260

@@ -3,6 +3,7 @@
 import os
 import re
 import zlib
+from collections.abc import Iterable
 from typing import ClassVar
 
 import msgspec
@@ -23,6 +24,9 @@ _SIDE_FILES: dict[str, Origin] = {
     "agent-aprompt_suggestion": "background",
     "agent-": "subagent",
 }
+# A resume closes an open turn with this. If no snapshot came first, that launch was killed.
+_UNANSWERED = b"No response requested."
+_REAL_ID = 20  # characters; a gateway's constant id is usually shorter
 _TOOL_RESULT = re.compile(rb'"type":\s*"tool_result"')
 
 
@@ -52,6 +56,8 @@ class _State(LogState, kw_only=True):
     request: int = 0  # the last attempt
     parent: str = ""
     snapshots: list[Snapshot] = []  # that no call has followed yet
+    resumed_at: int = 0  # when work went on after the latest snapshot
+    omitted: dict[int, int] = {}
     context: ClaudeContextState | None = None
 
 
@@ -73,7 +79,7 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             state.context = state.context or ClaudeContextState()
             self._context = ClaudeContext(state.context, tools.key)
 
-    def feed(self, records: list[Line]) -> None:
+    def feed(self, records: Iterable[Line]) -> None:
         state, context = self.state, self._context
         for line in records:
             if line.session_id != state.session_id or not state.agent:
@@ -138,7 +144,11 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
 
     def _assistant(self, line: Line) -> None:
         state, message = self.state, line.message
+        if line.is_api_error_message:
+            return
         if message is not None and message.model == "<synthetic>":
+            if state.resumed_at and not state.snapshots and _UNANSWERED in bytes(message.content):
+                state.omitted[state.resumed_at] = self.tools.time(line.timestamp)
             return
         if message is None or (usage := message.usage) is None:
             self.skip(line.uuid, quality.UNKNOWN_FORMAT)
@@ -148,7 +158,7 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             + (usage.cache_read_input_tokens or 0)
             + (usage.cache_creation_input_tokens or 0)
         )
-        finished, output = message.stop_reason is not None, usage.output_tokens
+        finished, output = _is_finished(message, input), usage.output_tokens
         response = state.responses.get(message.id or "")
         if response is None or not self._continues(response, line, input):
             self._report(line, message, self._begin(line, message, input, response), first=True)
@@ -167,7 +177,7 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             return False
         if response.user_lines == state.user_lines:
             return True
-        unique = message is not None and len(message.id or "") >= 20 and not response.flags
+        unique = message is not None and len(message.id or "") >= _REAL_ID and not response.flags
         return response.input == input and unique
 
     def _begin(self, line: Line, message: Message, input: int, twin: _Response | None) -> _Response:
@@ -177,16 +187,18 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             name = f"claude request {line.request_ref}"
         elif request:
             name = f"claude message {message.id or request}"
+        elif twin is None and len(message.id or "") >= _REAL_ID:
+            name = f"claude message {message.id} {input}"  # a side question's replay has a new time
         else:
             name = f"claude message {message.id} {line.timestamp or line.uuid} {input}"
         state.has_request_ids = bool(request)
         response = _Response(
             request,
             self.tools.hash(name),
-            zlib.crc32(f"{message.id} {request}".encode()) + 1,
+            zlib.crc32(f"{message.id} {request or line.timestamp or line.uuid}".encode()) + 1,
             input,
             message.usage.output_tokens if message.usage else 0,
-            message.stop_reason is not None,
+            _is_finished(message, input),
             quality.REUSED_ID if twin and not request else 0,
             state.prompts,
             state.user_lines,
@@ -305,16 +317,16 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             )
             for model, used in line.model_usage.items()
         ]
-        snapshot = Snapshot(
-            state.session, line.start_time, at, None, state.agent or UNKNOWN_AGENT, {}
-        )
+        agent = state.agent or UNKNOWN_AGENT
+        snapshot = Snapshot(state.session, line.start_time, at, None, agent, {}, {**state.omitted})
         for model, *added in counts:
             snapshot.counts[model] = add_counts(snapshot.counts.get(model, NO_COUNTS), added)
         state.snapshots.append(snapshot)
         self.outcome.snapshots.append(snapshot)
 
     def _close_snapshots(self, at: int) -> None:
-        if at:
+        if at and self.state.snapshots:
+            self.state.resumed_at = at
             for snapshot in self.state.snapshots:
                 self.outcome.snapshots.append(msgspec.structs.replace(snapshot, until=at))
             self.state.snapshots.clear()
@@ -322,6 +334,11 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
 
 _ITERATION_ORIGINS: dict[str, Origin] = {"advisor_message": "subagent", "compaction": "compaction"}
 _NOTHING_NEW = {"entered": (), "used": (), "tasks": (), "after_compaction": False}
+
+
+def _is_finished(message: Message, input: int) -> bool:
+    """No call has an input of zero: a gateway that reports no usage leaves that."""
+    return message.stop_reason is not None and input > 0
 
 
 def _supersedes(call: Observation, last: Observation) -> bool:

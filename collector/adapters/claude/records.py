@@ -2,7 +2,7 @@
 
 from msgspec import Raw, Struct
 
-from ..base import Count
+from ..base import Count, Whole
 
 ABSENT = Raw()
 
@@ -63,8 +63,9 @@ class Line(Struct, rename="camel", gc=False):
     request_session_id: str | None = None
     forked_from: ForkedFrom | None = None
     id: str | None = None
-    start_time: int | None = None
+    start_time: Whole | None = None
     model_usage: dict[str, ModelUsage] | None = None
+    is_api_error_message: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     prompt_source: str | None = None

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from collections.abc import Iterable
 from typing import ClassVar
 
 import msgspec
@@ -54,25 +55,31 @@ class CodexDecoder(LogDecoder[Line, _State]):
             self.state.context = self.state.context or ContextState()
             self._context = CodexContext(self.state.context, tools.key)
 
-    def feed(self, records: list[Line]) -> None:
+    def feed(self, records: Iterable[Line]) -> None:
         state, context = self.state, self._context
         for line in records:
-            if (payload := line.payload) is None:
-                continue
             kind = line.type
+            if (payload := line.payload) is None:
+                if kind in ("event_msg", "token_usage_record"):
+                    self.skip(line.timestamp, quality.UNKNOWN_FORMAT)
+                continue
             if kind == "response_item":
                 pass
             elif payload.type == "token_count":
-                if payload.info is not None:
+                if payload.info:
                     self._token_count(line, payload.info)
+                elif payload.info is not None and (payload.usage or not payload.rate_limits):
+                    self.skip(line.timestamp, quality.UNKNOWN_FORMAT)
             elif kind == "token_usage_record":
                 self._record(line, payload)
             elif kind == "session_meta":
-                if not state.thread:  # a second one is the parent's, replayed
+                if not state.thread:
                     self._session(line, payload)
+                elif payload.id and payload.forked_from_id and not payload.history_base:
+                    self._replayed_fork(payload.id, payload.forked_from_id, payload.timestamp)
             elif kind == "compacted":
                 self._compacted(line, payload)
-            elif payload.usage is not None or payload.info is not None:
+            elif payload.usage or payload.info:
                 self.skip(line.timestamp, quality.UNKNOWN_FORMAT)
             else:
                 self._settings(kind, payload)
@@ -106,7 +113,16 @@ class CodexDecoder(LogDecoder[Line, _State]):
         if state.origin != "root" and (root := meta.session_id or spawner):
             state.root_session = tools.session(RUNTIME, root)
         if self._context is not None and meta.history_base:
-            self._context.inherit(self.job.path, meta.history_base)
+            try:
+                self._context.inherit(self.job.path, meta.history_base)
+            except OSError:  # the parent's log, which has none of this one's usage
+                self._context.state.doubtful = True
+
+    def _replayed_fork(self, thread: str, parent: str, stamp: str | None) -> None:
+        """An ancestor that was itself a fork. Its own log may be gone."""
+        if at := self.tools.time(stamp):
+            fork, original = (self.tools.session(RUNTIME, each) for each in (thread, parent))
+            self.outcome.lineages.append(Lineage(fork, original, at))
 
     def _settings(self, kind: str, payload: Payload) -> None:
         state = self.state

@@ -1,9 +1,9 @@
 """The fields of a Codex rollout line that matter. `Raw` ones are decoded only when needed."""
 
 import msgspec
-from msgspec import Raw, Struct, field
+from msgspec import UNSET, Raw, Struct, UnsetType, field
 
-from ..base import Count
+from ..base import Count, Whole
 
 ABSENT = Raw()
 LOG_FOLDERS = ("sessions", "archived_sessions")
@@ -45,14 +45,15 @@ class Payload(Struct, gc=False):
     thread_source: str | None = None
     source: Raw = ABSENT
     history_base: HistoryBase | None = None
-    subagent_history_start_ordinal: int | None = None
+    subagent_history_start_ordinal: Whole | None = None
     thread_id: str | None = None
     turn_id: str | None = None
     root_turn_id: str | None = None
     model: str | None = None
     comp_hash: Raw = ABSENT
     thread_settings: ThreadSettings | None = None
-    info: Info | None = None
+    info: Info | UnsetType | None = UNSET
+    rate_limits: Raw = ABSENT
     usage: Usage | None = None
     thread_token_usage: Usage | None = None
     response_id: str | None = None

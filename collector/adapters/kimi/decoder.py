@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
@@ -31,6 +32,7 @@ class _State(LogState, kw_only=True):
     step: int = 0  # the key of the latest step's call
     step_recorded: bool = False
     step_model: str = ""
+    requested: str = ""  # the model of a request that has no record yet
     reported: int = 0  # the latest step that had numbers
     compaction: int = 0  # the key of one that is under way
     records: int = 0
@@ -72,7 +74,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
         elif named := re.fullmatch(r"wd_(.+)_[0-9a-f]{12}", session.parent.name):
             state.agent = named[1]
 
-    def feed(self, records: list[Line]) -> None:
+    def feed(self, records: Iterable[Line]) -> None:
         state = self.state
         for line in records:
             kind = line.type
@@ -85,9 +87,10 @@ class KimiDecoder(LogDecoder[Line, _State]):
             elif kind == "turn.ended":
                 self._set_turn(None)
             elif kind == "llm.request":
-                state.step_model = line.model or ""
+                state.step_model = state.requested = line.model or ""
             elif kind == "full_compaction.begin":
                 self.when(line.time)
+                state.requested = ""
                 state.compaction = self.tools.hash(f"kimi compaction {self._name} {line.time}")
                 self.mark(state.compaction, quality.UNFINISHED, "compaction", self._turn())
             elif kind.startswith("full_compaction."):
@@ -96,7 +99,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
                 self.note_version(line.protocol_version or "")
             elif not kind and b'"token_usage"' in bytes(line.message):
                 self._older(line)
-            elif line.usage is not None and "usage" in kind:
+            elif line.usage is not None and ("usage" in kind or not kind):
                 self.skip(line.time, quality.UNKNOWN_FORMAT)
             if self._context is not None:
                 self._context.follow(line, state.turn)
@@ -139,13 +142,14 @@ class KimiDecoder(LogDecoder[Line, _State]):
         else:
             # A fork copies the whole file, so a line's place in it names the call.
             key = self.tools.hash(f"kimi {self._name} {state.records} {line.time} {line.usage}")
-            model = state.models.get(alias, "")
+            model = state.requested or state.models.get(alias, "")
             if line.usage_scope == "prediction":
                 origin = "background"
             elif state.compaction:
                 key, origin, state.compaction = state.compaction, "compaction", 0
             elif not in_turn:
                 origin = "unknown"
+        state.requested = ""
         self._report(line.time, key, line.usage, origin, model, 0)
 
     def _older(self, line: Line) -> None:

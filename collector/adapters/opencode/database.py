@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 from urllib.parse import quote
 
+from ....evidence import limits
 from ....evidence.clock import evidence_horizon
 from ...walking import Signature
 from ..base import Job, Outcome, Tools
@@ -17,6 +18,7 @@ from .decoder import RUNTIME, SessionDecoder
 from .records import Entry, Session
 
 _MESSAGE_TABLES = ("message", "session_message")
+_SESSION_COLUMNS = ("id", "parent_id", "directory", "version", "time_created", "fork_session_id")
 _CALLS_PER_JOB = 20_000
 _ATTEMPTS = 3
 
@@ -63,6 +65,7 @@ def _snapshot(path: str) -> Iterator[tuple[sqlite3.Connection, bool]]:
         uri = f"file:{quote(os.fsencode(path))}?{options}"
         db = stack.enter_context(closing(sqlite3.connect(uri, uri=True, isolation_level=None)))
         db.text_factory = lambda text: text.decode("utf-8", "replace")
+        db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.LOG_LINE_BYTES)
         db.execute("BEGIN")
         yield db, isolated
 
@@ -90,7 +93,7 @@ def _read(db: sqlite3.Connection, job: Job, tools: Tools) -> Outcome:
     if "session_id" in columns["part"]:
         for session_id, count in db.execute("SELECT session_id, count(*) FROM part GROUP BY 1"):
             marks[session_id].append(count)
-    sessions = _Sessions(db, [table for table in ("session_v2", "session") if columns[table]])
+    sessions = _Sessions(db, columns)
     for session_id, mark in marks.items():
         key, checksum = tools.session(RUNTIME, session_id), hash(tuple(mark))
         if decoder.state.sessions.get(key) == checksum:
@@ -100,7 +103,7 @@ def _read(db: sqlite3.Connection, job: Job, tools: Tools) -> Outcome:
             break
         detailed = job.detailed and latest[session_id] >= evidence_horizon(tools.now)
         entries = _entries(db, session_id, tables, columns, detailed)
-        decoder.decode(sessions.get(session_id), entries, detailed=detailed)
+        decoder.decode(sessions.get(session_id, tools), entries, detailed=detailed)
         decoder.state.sessions[key] = checksum
     return decoder.finish()
 
@@ -117,30 +120,52 @@ def _entries(
     for table in tables:
         role = "type" if "type" in columns[table] else "''"
         created = "time_created" if "time_created" in columns[table] else "0"
-        rows = db.execute(
-            f"SELECT id, CAST(data AS BLOB), {role}, {created} + 0 AS created FROM {table}"
-            " WHERE session_id = ? ORDER BY created, id",
-            (session_id,),
-        )
-        for id, data, kind, at in rows:
+        about = f"id, {role}, {created} + 0 AS created"
+        chosen = "session_id IS ? ORDER BY created, id"
+        for data, id, kind, at in _rows(db, table, about, chosen, session_id):
             if id in seen:
                 continue
             seen.add(id)
             parts = _parts(db, id, detailed) if table == "message" and columns["part"] else []
-            yield Entry(str(id), data or b"", parts, kind, at or 0)
+            yield Entry(str(id), data, parts, kind, at or 0)
 
 
-def _parts(db: sqlite3.Connection, message_id: str, detailed: bool) -> list[bytes]:
-    only_steps = "" if detailed else "AND instr(data, '\"step-')"
-    query = f"SELECT CAST(data AS BLOB) FROM part WHERE message_id = ? {only_steps} ORDER BY id"
-    return [data or b"" for (data,) in db.execute(query, (message_id,))]
+def _parts(db: sqlite3.Connection, message_id: str, detailed: bool) -> list[bytes | None]:
+    only_steps = "" if detailed else "instr(data, '\"step-') AND "
+    rows = _rows(db, "part", "0", "message_id = ? ORDER BY id", message_id, only_steps)
+    return [data for data, _ in rows]
+
+
+def _rows(
+    db: sqlite3.Connection, table: str, about: str, chosen: str, key: str, shortcut: str = ""
+) -> Iterator[tuple[Any, ...]]:
+    """Each row's data, or None where SQLite refuses it as too large, and then `about`."""
+    data, given = "coalesce(CAST(data AS BLOB), x'')", 0
+    with suppress(sqlite3.DataError):
+        query = f"SELECT {data}, {about} FROM {table} WHERE {shortcut}{chosen}"
+        rows = db.execute(query, (key,))
+        for row in rows.fetchall() if shortcut else rows:  # `given` must count every row
+            given += 1
+            yield row
+        return
+    rows = db.execute(f"SELECT rowid, {about} FROM {table} WHERE {chosen}", (key,))
+    for rowid, *rest in rows.fetchall()[given:]:
+        found = None
+        with suppress(sqlite3.DataError):
+            (found,) = db.execute(f"SELECT {data} FROM {table} WHERE rowid = {rowid}").fetchone()
+        yield found, *rest
 
 
 class _Sessions:
-    def __init__(self, db: sqlite3.Connection, tables: list[str]) -> None:
-        self._db, self._tables = db, tables
+    def __init__(self, db: sqlite3.Connection, columns: dict[str, set[str]]) -> None:
+        self._db = db
+        self._tables = {
+            table: [name for name in _SESSION_COLUMNS if name in columns[table]]
+            for table in ("session_v2", "session")
+            if "id" in columns[table]
+        }
 
-    def get(self, session_id: str) -> Session:
+    def get(self, session_id: str, tools: Tools) -> Session:
         row = self._row(session_id)
         ancestors, ancestor = [session_id], row
         while (parent := ancestor.get("parent_id")) and parent not in ancestors:
@@ -149,18 +174,16 @@ class _Sessions:
         return Session(
             session_id,
             ancestors[-1],
-            row.get("directory"),
+            str(row.get("directory") or ""),
             str(row.get("version") or ""),
-            int(row.get("time_created") or 0),
+            tools.time(row.get("time_created")),
             bool(row.get("fork_session_id")),
         )
 
     def _row(self, session_id: str) -> dict[str, Any]:
         """Its columns differ between releases."""
-        for table in self._tables:
-            rows = self._db.execute(f"SELECT * FROM {table} WHERE id = ?", (session_id,))
-            if row := rows.fetchone():
-                return {
-                    column[0]: value for column, value in zip(rows.description, row, strict=True)
-                }
+        for table, names in self._tables.items():
+            query = f"SELECT {', '.join(names)} FROM {table} WHERE id = ?"
+            if row := self._db.execute(query, (session_id,)).fetchone():
+                return dict(zip(names, row, strict=True))
         return {}

@@ -11,7 +11,7 @@ from ....evidence import quality
 from ....evidence.decoding import decode_json
 from ....evidence.usage import COPY, MAY_REPLAY, Detail, Observation, Origin
 from ...projects import UNKNOWN_AGENT, agent_of
-from ..base import Cursor, Job, Outcome, Tools, version_flag
+from ..base import ODD_RECORD, Cursor, Job, Outcome, Tools, version_flag
 from ..context import ContextState
 from .context import OpenCodeContext
 from .records import Entry, Message, Part, Session, Tokens
@@ -66,16 +66,26 @@ class SessionDecoder:
         if detailed and origin == "root":
             self._context = OpenCodeContext(ContextState(), tools.key)
         for entry in entries:
-            if (message := self._parse(_message, entry.message, entry.id)) is None:
-                continue
-            parts = [part for raw in entry.parts if (part := self._parse(_part, raw, entry.id))]
-            role = entry.role or message.role
-            if role == "assistant" or message.tokens is not None:
-                self._assistant(session, entry, message, parts)
-            elif role == "user" and self._context is not None:
-                self._context.follow_prompt(parts)
+            try:
+                self._entry(session, entry)
+            except ODD_RECORD:
+                self._skip(entry.id, quality.UNKNOWN_FORMAT)
 
-    def _parse(self, decoder: msgspec.json.Decoder[T], raw: bytes, message_id: str) -> T | None:
+    def _entry(self, session: Session, entry: Entry) -> None:
+        message = self._parse(_message, entry.message, entry.id) or Message()
+        parts = [part for raw in entry.parts if (part := self._parse(_part, raw, entry.id))]
+        role = entry.role or message.role
+        if role == "assistant" or message.tokens or any(part.tokens for part in parts):
+            self._assistant(session, entry, message, parts)
+        elif role == "user" and self._context is not None:
+            self._context.follow_prompt(parts)
+
+    def _parse(
+        self, decoder: msgspec.json.Decoder[T], raw: bytes | None, message_id: str
+    ) -> T | None:
+        if raw is None:
+            self._skip(message_id, quality.TOO_LARGE)
+            return None
         try:
             return decode_json(decoder, raw)
         except msgspec.ValidationError:
@@ -148,6 +158,8 @@ class SessionDecoder:
     ) -> Observation:
         provider = message.provider or (message.model and message.model.provider) or ""
         input, output, sure = _whole(tokens, session.version, provider)
+        if min(tokens.input, output) < 0:  # the provider's own figures contradict each other
+            input, output, sure = input - min(tokens.input, 0), max(output, 0), False
         detail = Detail(session.version) if self._detailed else None
         if self._context is not None and blank.origin == "root":
             detail = self._context.detail_of_call(session.version, "")

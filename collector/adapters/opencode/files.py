@@ -43,9 +43,8 @@ def read(job: Job, tools: Tools) -> Outcome:
         if not ancestor.parent:
             break
         root, ancestor = ancestor.parent, _about(storage, ancestor.parent)
-    session = Session(
-        folder.name, root, about.directory, about.version, int(about.time.created or 0)
-    )
+    created = tools.time(about.time.created)
+    session = Session(folder.name, root, about.directory, about.version, created)
     entries = (
         Entry(
             path.stem, _content(path), [_content(p) for p in _listed(storage / "part" / path.stem)]
@@ -60,7 +59,7 @@ def read(job: Job, tools: Tools) -> Outcome:
 def _about(storage: Path, session_id: str) -> _SessionFile:
     for path in storage.glob(f"session/*/{glob.escape(session_id)}.json"):
         try:
-            return decode_json(_session_file, _content(path))
+            return decode_json(_session_file, _content(path) or b"")
         except ValueError:
             continue
     return _SessionFile()
@@ -68,9 +67,9 @@ def _about(storage: Path, session_id: str) -> _SessionFile:
 
 def _listed(folder: Path) -> list[Path]:
     """Ids sort in the order in which they were made."""
-    return sorted(path for path in folder.glob("*.json") if os.path.isfile(path))
+    names = sorted(os.listdir(folder)) if folder.is_dir() else []  # `glob` hides a refusal
+    return [folder / name for name in names if name.endswith(".json") and (folder / name).is_file()]
 
 
-def _content(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.read(limits.LOG_LINE_BYTES)
+def _content(path: Path) -> bytes | None:
+    return None if path.stat().st_size > limits.LOG_LINE_BYTES else path.read_bytes()

@@ -1,12 +1,14 @@
 """The fields of OpenCode's sessions, messages and parts that matter, in any of its stores."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from msgspec import Raw, Struct, field
+from msgspec import Meta, Raw, Struct, field
 
+from ....evidence.limits import TOKENS_PER_OBSERVATION
 from ..base import Count
 
 ABSENT = Raw()
+Difference = Annotated[int, Meta(ge=-TOKENS_PER_OBSERVATION, le=TOKENS_PER_OBSERVATION)]
 
 
 class Cache(Struct, gc=False):
@@ -15,8 +17,9 @@ class Cache(Struct, gc=False):
 
 
 class Tokens(Struct, gc=False):
-    input: Count
-    output: Count
+    # Both are differences, and fall below zero when a provider's figures do not nest.
+    input: Difference
+    output: Difference
     reasoning: Count = 0
     total: int | None = None
     cache: Cache = field(default_factory=Cache)
@@ -68,10 +71,10 @@ class Session(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """One stored message and its parts, in order, still as JSON."""
+    """One stored message and its parts, in order, still as JSON. None is one too large."""
 
     id: str
-    message: bytes
-    parts: list[bytes]
+    message: bytes | None
+    parts: list[bytes | None]
     role: str = ""  # where the store keeps these beside the JSON
     created: int = 0

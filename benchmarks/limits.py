@@ -1,0 +1,240 @@
+"""Go past each limit in docs/limits.md at its real size, under a cap on memory and time.
+
+python benchmarks/limits.py [CASE ...]
+
+A case passes if the command prints what is expected: a flag's code, or a refusal's words.
+"""
+
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+
+import zstandard
+from bench import COMMAND, lines, logs, scratch
+
+from agentteam.evidence import limits
+from agentteam.evidence.limits import MIB
+
+_MEMORY, _CPU_SECONDS = 1024 * MIB, 60
+_USAGE = ["usage", "--all", "--json"]
+_LAUNCH = {"type": "launch", "launch": "L", "agent": "a", "runtime": "r"}
+_USED = {"type": "usage", "launch": "L", "input": 7, "output": 1}
+_KEPT = '"input":130'  # the one good call beside what is past the limit
+
+
+def _open(bench, relative, opener=open):
+    path = bench.home / relative
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return opener(path, "wb")
+
+
+def _events(bench, events):
+    bench.ours("analyze", "--no-daemon")
+    (path := bench.home / "events.jsonl").write_text(lines(events))
+    return ["ingest", str(path)]
+
+
+def _ingested(bench, events):
+    bench.ours(*_events(bench, events), "--no-daemon")
+
+
+def _blocks(count):
+    block = {"type": "context", "launch": "L", "class": "controllable", "size": 9}
+    return ({**block, "block": f"b{n}"} for n in range(count))
+
+
+def _bomb(bench, filler, mebibytes):
+    with _open(bench, logs.codex_path() + ".zst", zstandard.open) as file:
+        file.write(lines([*logs.codex_start(), logs.usage_record("r", 1, (130, 0, 1))]).encode())
+        piece = filler * (MIB // len(filler))
+        for _ in range(mebibytes):
+            file.write(piece)
+    return _USAGE, "too_large", _KEPT
+
+
+def line_of_600_mib(bench):
+    with _open(bench, logs.claude_path()) as file:
+        file.write(b'{"type":"file-history-snapshot","snapshot":"')
+        file.writelines(b"x" * MIB for _ in range(600))
+        file.write(b'"}\n' + lines([logs.answer("a", 1)]).encode())
+    return _USAGE, "too_large", _KEPT
+
+
+def line_just_within(bench):
+    with _open(bench, logs.claude_path()) as file:
+        file.write(lines([logs.answer("a", 1, content="\ud83d" + "x" * 63 * MIB)]).encode())
+    return _USAGE, _KEPT
+
+
+def broken_lines_of_200_mib(bench):
+    with _open(bench, logs.claude_path()) as file:
+        file.writelines(b"x\n" * MIB for _ in range(100))
+        file.write(lines([logs.answer("a", 1)]).encode())
+    return _USAGE, "broken_line", _KEPT
+
+
+def compressed_line_of_20_gib(bench):
+    return _bomb(bench, b"x", 20 << 10)
+
+
+def compressed_broken_lines(bench):
+    return _bomb(bench, b'"token_count"\n', 4 << 10)
+
+
+def compressed_empty_records(bench):
+    return _bomb(bench, b"{}\n", 4 << 10)
+
+
+def compressed_calls(bench):
+    return _bomb(bench, lines([logs.usage_record("r", 1, (130, 0, 1))]).encode(), 8 << 10)
+
+
+def opencode_row_of_600_mib(bench):
+    with logs.OpenCode(bench.home) as store:
+        store.session("s")
+        store.call("s", "m", 1, logs.opencode_tokens())
+        row = "INSERT INTO part VALUES ('prt_0', 'm', 's', printf('%.*c', ?, 'x'))"
+        store.db.execute(row, (600 * MIB,))
+    return _USAGE, "too_large", _KEPT
+
+
+def event_line(bench):
+    task = {"type": "task", "launch": "L", "text": "x" * limits.EVENT_LINE_BYTES}
+    return _events(bench, [_LAUNCH, task]), "line 2: longer than"
+
+
+def event_batch(bench):
+    return _events(bench, [_LAUNCH, *[_USED] * limits.EVENT_BATCH]), "a batch holds at most"
+
+
+def event_batch_just_within(bench):
+    calls = ({**_USED, "invocation": str(n)} for n in range(limits.EVENT_BATCH - 1))
+    return _events(bench, [_LAUNCH, *calls]), "200,000 accepted"
+
+
+def endless_events(bench):
+    return ["ingest", "/dev/zero"], "send it in parts"
+
+
+def long_name(bench):
+    return _events(bench, [{**_LAUNCH, "agent": "x" * MIB}]), "$.agent"
+
+
+def large_count(bench):
+    return _events(bench, [_LAUNCH, {**_USED, "input": 10**12}]), "$.input"
+
+
+def runtimes(bench):
+    events = ({**_LAUNCH, "launch": str(n), "runtime": str(n)} for n in range(100_000))
+    return _events(bench, events), "`runtime`: at most"
+
+
+def launches(bench):
+    events = ({**_LAUNCH, "launch": str(n), "version": str(n)} for n in range(limits.LAUNCHES + 1))
+    return _events(bench, events), "`launch`: at most"
+
+
+def sessions_of_a_launch(bench):
+    ties = ({"type": "tie", "launch": "L", "session": str(n)} for n in range(100_000))
+    return _events(bench, [_LAUNCH, *ties]), "`session`: a launch has at most"
+
+
+def declared_blocks(bench):
+    return _events(bench, [_LAUNCH, *_blocks(100_000)]), "`block`: a launch"
+
+
+def blocks_of_a_batch(bench):
+    calls = ({**_USED, "invocation": str(n), "exposed": True} for n in range(100_000))
+    return _events(bench, [_LAUNCH, *_blocks(limits.DECLARED_BLOCKS), *calls]), "send it in parts"
+
+
+def agents_and_models(bench):
+    sent = {"type": "usage", "runtime": "r", "input": 1, "output": 1}
+    _ingested(bench, ({**sent, "agent": str(n), "model": str(n)} for n in range(50_000)))
+    return _USAGE, "agent_overflow", "model_overflow", '"input":50000'
+
+
+def ledger_rows(bench):
+    _ingested(bench, [_LAUNCH, *_blocks(limits.DECLARED_BLOCKS), _USED])
+    return ["analyze", "--json"], "ledger_limit"
+
+
+def report_rows(bench):
+    _ingested(bench, ({**_LAUNCH, "launch": str(n)} for n in range(limits.LAUNCHES)))
+    return ["analyze", "--json"], "report_limit"
+
+
+def calls_of_a_run(bench):
+    _ingested(bench, [_LAUNCH, *({**_USED, "invocation": str(n)} for n in range(50_000))])
+    return ["analyze", "--run", "last", "--json"], "report_limit", '"input":350000'
+
+
+def query_points(bench):
+    _ingested(bench, [_LAUNCH, *({**_USED, "model": str(n)} for n in range(400))])
+    (bench.state / "tsdb.yaml").write_text("limits: {queryPoints: 100}")
+    return _USAGE, "query_limit"
+
+
+def endless_settings(bench):
+    bench.env["AGENTTEAM_CONFIG"] = "/dev/zero"
+    return _USAGE, "larger than 1 MiB"
+
+
+def multiplying_settings(bench):
+    levels = [f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 9)}]" for n in range(12)]
+    (path := bench.home / "settings.yaml").write_text("\n".join(["l0: &l0 x", *levels]))
+    bench.env["AGENTTEAM_CONFIG"] = str(path)
+    return _USAGE, "too many values"
+
+
+def endless_artifact(bench):
+    return ["compare", "/dev/zero", "/dev/zero"], "the limit for a report"
+
+
+CASES = {
+    name: case
+    for name, case in globals().items()
+    if getattr(case, "__module__", "") == __name__ and not name.startswith("_")
+}
+
+
+def prepared(name, bench):
+    return CASES[name](bench), bench.env
+
+
+def capped(bench, arguments):
+    """Seconds, peak megabytes and all that it printed."""
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
+        resource.setrlimit(resource.RLIMIT_CPU, (_CPU_SECONDS, _CPU_SECONDS))
+
+    with tempfile.TemporaryFile() as out:
+        began, command = time.perf_counter(), [*COMMAND, *arguments, "--no-daemon"]
+        process = subprocess.Popen(command, env=bench.env, stdout=out, stderr=out, preexec_fn=cap)
+        _, process.returncode, used = os.wait4(process.pid, 0)
+        out.seek(0)
+        return time.perf_counter() - began, used.ru_maxrss / 1000, out.read().decode()
+
+
+def main():
+    failures = 0
+    for name in sys.argv[1:] or CASES:
+        with scratch() as bench:
+            # Apart, since a command's peak memory starts at that of the process that starts it.
+            with ProcessPoolExecutor(1) as pool:
+                (arguments, *expected), bench.env = pool.submit(prepared, name, bench).result()
+            seconds, megabytes, printed = capped(bench, arguments)
+        passed = all(each in printed for each in expected)
+        failures += not passed
+        verdict = "ok" if passed else f"FAILED: {printed[-300:]}"
+        print(f"{name:28} {seconds:5.1f} s {megabytes:5.0f} MB  {verdict}", flush=True)
+    sys.exit(failures > 0)
+
+
+if __name__ == "__main__":
+    main()
