@@ -138,9 +138,7 @@ def measure_evidence(folder: Path) -> None:
         machine.restart()
         count = len({each["metric"]["run"] for each in runs.export("agentteam_call_input")})
         series, size = footprint(runs)
-    print(
-        f"evidence per Run of 120 calls: {series / count:,.0f} series, {size / count / 1000:,.0f} kB"
-    )
+    print(f"evidence per Run: {series / count:,.0f} series, {size / count / 1000:,.0f} kB")
 
 
 def main() -> int:

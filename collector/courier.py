@@ -83,13 +83,13 @@ class Courier:
             self.connection.adopt()
             floor = self.connection.floor(family)
             self._drop(family, floor)
+            self._expire(family)
             self._confirm(family)
             self._reconcile(family, floor)
             for measurement in FAMILIES[family]:
                 self._send(measurement)
             if family == "totals":
                 self._withdraw()
-            self._expire(family)
         except UnreachableError as error:
             pause = min(2 * earlier.pause, _LONGEST_PAUSE) if earlier else _FIRST_PAUSE
             self._failures[family] = _Failure(str(error), self._now(), pause)
@@ -194,8 +194,8 @@ class Courier:
         with self.connection.writing() as books:
             own = adoption.read_points(books.points, FAMILIES[family], NO_HOST, floor)
             collector.outbox.owe(set(own).difference(stored))
-            if family == "totals":
-                self._price(books, [point for point in own if point.measurement is USAGE])
+            if usage := [point for point in own if point.measurement is USAGE]:
+                self._price(books, usage)
                 books.tally.set(WRITER, (NO_HOST, collector.epoch), bucket_of(now), [1])
             write_note(books.db, f"reconciled {family}", (terms, now))
             write_note(books.db, f"shed {family}", False)

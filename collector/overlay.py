@@ -37,7 +37,8 @@ class Overlay:
             own = collector.books.points.read(selection._replace(match=match))
         if traits.refusal:
             if own.series:
-                self._flag("evidence_not_sent", "Run evidence is not kept.", traits.refusal)
+                reason = "Run evidence is not sent to this TSDB, so there are no Runs or sessions."
+                self._flag("evidence_not_sent", reason, traits.refusal)
             return Reading({})
         stored = collector.tsdb.read(selection)
         if family == "evidence" and was_shed(collector.books, family):

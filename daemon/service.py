@@ -32,6 +32,7 @@ from ..reports.usage import usage_report
 from ..tsdb import embedded
 from ..tsdb.backends import open_backend
 from ..tsdb.port import END_OF_TIME
+from ..tsdb.schema import ACTIVITY
 from .recovery import is_damage, set_aside_damaged
 
 T = TypeVar("T")
@@ -206,8 +207,10 @@ class Service:
             with closing(embedded.Embedded(self.folder)) as former:
                 former.delete("evidence", collector.host, END_OF_TIME)
         last = adoption.last_destination(collector.books.db)
-        left = last and last.evidence_identity != self.tsdb.evidence_identity
-        if last and left and last.identity.startswith("victoriametrics") and self.switch.on:
+        former_runs = last.evidence_identity if last else ""
+        left = former_runs not in (self.tsdb.identity, self.tsdb.evidence_identity)
+        had_any = collector.books.points.series_of(ACTIVITY)
+        if left and had_any and former_runs.startswith("victoriametrics"):
             self.notify(
                 "This machine no longer deletes the Run evidence that it sent to the former "
                 "VictoriaMetrics, where it stays for as long as that server's retention."

@@ -191,7 +191,10 @@ def _joined(step: int, columns: list[_Column]) -> tuple[list[Sample], bool]:
     """Each point's highest revision that has all its fields, and whether each has such a one."""
     first = columns[0][0]
     if all(timestamps == first for timestamps, _ in columns):
-        rows = zip(first, *(values for _, values in columns), strict=True)
+        # Without dedup, most samples are old revisions, so no row is made of those.
+        latest = {at // step: index for index, at in enumerate(first)}.values()
+        lists = first, *(values for _, values in columns)
+        rows = zip(*(map(each.__getitem__, latest) for each in lists), strict=True)
         return wire.samples_of(step, rows), True
     by_time = [dict(zip(*column, strict=True)) for column in columns]
     complete = sorted(set(first).intersection(*by_time))

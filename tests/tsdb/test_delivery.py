@@ -286,3 +286,22 @@ def test_the_daemon_delivers_after_an_outage_by_itself(server, new_machine):
     eventually(lambda: "cannot be reached" in log.read_text())
     server.start()
     eventually(lambda: stored_input(machine) == 7)
+
+
+def test_a_daemon_that_is_interrupted_sends_what_it_has(server, new_machine):
+    machine = new_machine(server.settings, now=None)
+    machine.cli("ingest", "-", input=lines([sent(1)]))
+    eventually(lambda: stored_input(machine))
+    machine.cli("ingest", "-", input=lines([sent(20)]))  # while the sender rests
+    os.kill(address.find(str(machine.state)).pid, signal.SIGINT)
+    eventually(lambda: not address.find(str(machine.state)))
+    assert stored_input(machine) == 21
+
+
+def test_a_machine_that_only_reads_needs_no_right_to_write(server, new_machine):
+    new_machine(f"{server.settings}host: worker").ingest(sent(5))
+    server.flush()
+    with Proxy(server, lambda path, _: (403, b"") if "/write" in path else path) as proxy:
+        viewer = new_machine(proxy.settings)
+        assert viewer.usage(host="all")["totals"]["input"] == 5
+        assert (viewer.service.take_notices(), viewer.service.has_work()) == ([], False)

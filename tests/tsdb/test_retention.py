@@ -112,3 +112,19 @@ def test_totals_days_holds_on_every_back_end(settings, new_machine):
         assert "cannot delete totals by their age" in machine.call("doctor", {})["warnings"][0]
     else:
         assert stored_input(machine) == 5
+
+
+def test_leaving_victoriametrics_says_what_stays_there(start, new_machine):
+    main, runs = start("victoriametrics"), start("victoriametrics", retention="7d")
+    machine = with_a_run(new_machine(main.settings))
+    machine.service.take_notices()
+    machine.configure(f"{main.settings}runUrl: {runs.url}")
+    settle(machine)
+    assert machine.service.take_notices() == [] and runs.export('{retention="7d"}')
+    machine.now += 8 * DAY  # what the main instance was sent before is still deleted in time
+    machine.service.catch_up()
+    assert main.export('{retention="7d"}') == []
+    machine.ingest(*a_run("L2", machine.now - HOUR))
+    machine.configure("")
+    machine.usage()
+    assert "no longer deletes the Run evidence" in " ".join(machine.service.take_notices())
