@@ -10,7 +10,6 @@ import resource
 import subprocess
 import sys
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 
 import zstandard
@@ -207,18 +206,18 @@ def prepared(name, bench):
 
 
 def capped(bench, arguments):
-    """Seconds, peak megabytes and all that it printed."""
+    """Processor seconds, peak megabytes and all that it printed."""
 
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
         resource.setrlimit(resource.RLIMIT_CPU, (_CPU_SECONDS, _CPU_SECONDS))
 
     with tempfile.TemporaryFile() as out:
-        began, command = time.perf_counter(), [*COMMAND, *arguments, "--no-daemon"]
+        command = [*COMMAND, *arguments, "--no-daemon"]
         process = subprocess.Popen(command, env=bench.env, stdout=out, stderr=out, preexec_fn=cap)
         _, process.returncode, used = os.wait4(process.pid, 0)
         out.seek(0)
-        return time.perf_counter() - began, used.ru_maxrss / 1000, out.read().decode()
+        return used.ru_utime + used.ru_stime, used.ru_maxrss / 1000, out.read().decode()
 
 
 def main():

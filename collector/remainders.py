@@ -14,6 +14,7 @@ from .forks import ancestors_of
 from .state import as_list
 
 RUNTIME = "claude"
+_Members = dict[int, list[Snapshot]]  # by session, oldest first
 _decode = msgspec.msgpack.Decoder(Snapshot).decode
 
 
@@ -50,17 +51,39 @@ def settle_remainders(books: Books) -> None:
     ).fetchall()
     for (generation,) in generations:
         # Forks share a generation. In order of first snapshot, an original precedes its forks.
-        members: dict[int, list[Snapshot]] = defaultdict(list)
+        members: _Members = defaultdict(list)
         query = "SELECT until, body FROM snapshots WHERE generation = ? ORDER BY at, total"
         for until, body in books.db.execute(query, (generation,)).fetchall():
             snapshot = _decode(body)
             snapshot.until = until
             members[snapshot.session].append(snapshot)
-        for session in members:
-            _settle(books, session, members)
+        for family in _families(books, members):
+            apart = not any(_may_hold_copies(books, each, family) for each in list(family)[1:])
+            for session in family:
+                _settle(books, session, family, apart)
 
 
-def _settle(books: Books, session: int, members: dict[int, list[Snapshot]]) -> None:
+def _families(books: Books, members: _Members) -> Iterable[_Members]:
+    """Launches that start in one millisecond share a generation too, but no calls."""
+    families: dict[int, _Members] = defaultdict(dict)
+    for session, snapshots in members.items():
+        oldest = [session, *ancestors_of(books, session)][-1]
+        first = books.observations.get(members.get(oldest, snapshots)[-1].first_call)
+        families[first.session if first else oldest][session] = snapshots
+    return families.values()
+
+
+def _may_hold_copies(books: Books, fork: int, members: _Members) -> bool:
+    """Whether a fork that marks no copies has calls that a later total of another may cover."""
+    own = members[fork][0]
+    times = [each.at for session in members.values() for each in session if each.at < own.at]
+    if len(set(times)) < 2 or ancestors_of(books, fork):
+        return False
+    listed = _listed(books.observations.of_session(fork), own)
+    return any(min(times) < each.at <= max(times) for each in listed)
+
+
+def _settle(books: Books, session: int, members: _Members, apart: bool) -> None:
     latest = members[session][-1]
     stored = books.observations.of_session(session)
     listed = [each for each in _listed(stored, latest) if each.at < (latest.until or each.at + 1)]
@@ -89,7 +112,7 @@ def _settle(books: Books, session: int, members: dict[int, list[Snapshot]]) -> N
     for model, counts in left.items():
         key = books.tools.hash(f"remainder {session} {latest.generation} {model}")
         if remainder := _remainder(
-            msgspec.structs.replace(blank, key=key, model=model), counts, proved
+            msgspec.structs.replace(blank, key=key, model=model), counts, proved and apart
         ):
             current[key] = remainder
     if len(own) < len(listed):  # nothing says what the killed launch did not list
@@ -107,7 +130,7 @@ def _settle(books: Books, session: int, members: dict[int, list[Snapshot]]) -> N
 
 
 def _coverage(
-    books: Books, session: int, own: list[Observation], members: dict[int, list[Snapshot]]
+    books: Books, session: int, own: list[Observation], members: _Members
 ) -> tuple[dict[str, Counts], list[Observation], bool]:
     """What a snapshot started from, the listed calls that it covers, and whether that is sure."""
     order = list(members)
@@ -121,7 +144,8 @@ def _coverage(
     ]
     if carried:
         baseline = max(carried, key=lambda snapshot: snapshot.at)
-        return baseline.counts, [each for each in own if each.at > baseline.at], True
+        one_parent = len({snapshot.session for snapshot in carried}) == 1
+        return baseline.counts, [each for each in own if each.at > baseline.at], one_parent
     # A copy that is not marked as one may have been credited to a fork.
     related = {*ancestors, *(() if earlier else order[1:])}
     shared = [

@@ -142,6 +142,19 @@ class ExitEvent(_Event, kw_only=True, tag="exit"):
 Event = LaunchEvent | ContextEvent | TaskEvent | UsageEvent | GaugeEvent | TieEvent | ExitEvent
 
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
+_whole_numbers = msgspec.json.Decoder(
+    float_hook=lambda text: int(number) if (number := float(text)).is_integer() else number
+)
+
+
+def _decode(line: bytes) -> Event:
+    """JSON Schema counts 900.0 as an integer, and a data frame writes counts that way."""
+    try:
+        return decode_json(_decoder, line)
+    except msgspec.ValidationError as error:
+        if "got `float`" not in str(error):
+            raise
+    return _decoder.decode(msgspec.json.encode(decode_json(_whole_numbers, line)))
 
 
 def decode_events(body: bytes) -> list[tuple[int, Event]]:
@@ -155,7 +168,7 @@ def decode_events(body: bytes) -> list[tuple[int, Event]]:
         if len(line) > limits.EVENT_LINE_BYTES:
             raise InputError(f"line {number}: longer than {limits.EVENT_LINE_BYTES >> 20} MiB")
         try:
-            events.append((number, decode_json(_decoder, line)))
+            events.append((number, _decode(line)))
         except ValueError as error:
             raise InputError(f"line {number}: {error}") from None
     return events

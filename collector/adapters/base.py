@@ -69,6 +69,7 @@ class Snapshot(Struct, array_like=True, gc=False):
     agent: str
     counts: dict[str, Counts]
     omitted: dict[int, int] = {}  # from when to when a launch ran that was killed, and left none
+    first_call: int = 0  # the key of its log's first, which a fork has copied
 
 
 class Lineage(Struct, array_like=True, gc=False):

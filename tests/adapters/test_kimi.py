@@ -89,3 +89,9 @@ def test_u5_a_compaction_has_the_model_that_its_own_request_names(machine):
     machine.write(kimi_path(), [begin, request, named, unnamed])
     rows = machine.usage(["model"])["rows"]
     assert {row["model"]: row["input"] for row in rows} == {"kimi-k2.7-code": 1, "unknown/kimi": 7}
+
+
+def test_steps_that_share_an_id_at_different_times_each_count(machine):
+    machine.write(kimi_path(), kimi_step("step-1", 1))
+    machine.write(kimi_path(agent="agent-0"), kimi_step("step-1", 2))
+    assert (machine.totals()[0], codes(machine.usage())) == (260, set())

@@ -204,3 +204,10 @@ def test_agents_and_models_past_their_caps_overflow_and_keep_the_totals_whole(ma
     }
     assert codes(report) == {"agent_overflow", "model_overflow"}
     assert machine.analyze()["summary"]["rootRuntimeInput"] == 40
+
+
+def test_a_whole_number_with_a_point_is_a_count_and_a_fraction_is_not(machine):
+    machine.ingest(launch(), used(900.0, 4.0, cacheRead=6e2))
+    assert machine.totals() == (900, 600, None, 4)
+    with pytest.raises(InputError, match=r"line 1: .*\$\.output"):
+        machine.ingest(used(900.0, 4.5))

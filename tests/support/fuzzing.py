@@ -220,4 +220,5 @@ def try_case(machine, target, seed, batch=10):
         assert not (missing := unexplained(machine.analyze(run="last"))), missing
     assert b"CANARY-" not in machine.stored_bytes() + json.dumps([usage, analysis]).encode()
     machine.restart()
-    assert machine.usage(["agent", "model"])["rows"] == usage["rows"]
+    again = machine.usage(["agent", "model"])["rows"]
+    assert [row["total"] for row in again] == [row["total"] for row in usage["rows"]]

@@ -58,6 +58,7 @@ class _State(LogState, kw_only=True):
     snapshots: list[Snapshot] = []  # that no call has followed yet
     resumed_at: int = 0  # when work went on after the latest snapshot
     omitted: dict[int, int] = {}
+    first_call: int = 0
     context: ClaudeContextState | None = None
 
 
@@ -203,6 +204,7 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             state.prompts,
             state.user_lines,
         )
+        state.first_call = state.first_call or response.key
         state.responses[message.id or ""] = response
         if len(state.responses) > _REMEMBERED:
             del state.responses[next(iter(state.responses))]
@@ -254,8 +256,8 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             detail,
         )
         found = self.outcome.observations
-        if usage.iterations and len(usage.iterations) > 1:
-            found += self._iterations(call, usage.iterations)
+        if (steps := usage.iterations) and (len(steps) > 1 or steps[0].type != "message"):
+            found += self._iterations(call, steps)
         elif found and not first and _supersedes(call, last := found[-1]):
             # The usual revision is settled here, which halves the work downstream.
             call.at, call.detail = min(at, last.at), last.detail
@@ -318,7 +320,8 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             for model, used in line.model_usage.items()
         ]
         agent = state.agent or UNKNOWN_AGENT
-        snapshot = Snapshot(state.session, line.start_time, at, None, agent, {}, {**state.omitted})
+        snapshot = Snapshot(state.session, line.start_time, at, None, agent, {})
+        snapshot.omitted, snapshot.first_call = dict(state.omitted), state.first_call
         for model, *added in counts:
             snapshot.counts[model] = add_counts(snapshot.counts.get(model, NO_COUNTS), added)
         state.snapshots.append(snapshot)

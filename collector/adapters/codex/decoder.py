@@ -120,7 +120,7 @@ class CodexDecoder(LogDecoder[Line, _State]):
 
     def _replayed_fork(self, thread: str, parent: str, stamp: str | None) -> None:
         """An ancestor that was itself a fork. Its own log may be gone."""
-        if at := self.tools.time(stamp):
+        if thread != self.state.thread and (at := self.tools.time(stamp)):
             fork, original = (self.tools.session(RUNTIME, each) for each in (thread, parent))
             self.outcome.lineages.append(Lineage(fork, original, at))
 

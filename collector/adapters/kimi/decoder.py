@@ -117,7 +117,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
         if event.type == "step.begin":
             self.when(line.time)
             self._set_turn(event.turn_id)
-            state.step = self.tools.hash(f"kimi step {event.uuid or line.time}")
+            state.step = self.tools.hash(f"kimi step {event.uuid} {line.time}")
             state.step_recorded, state.step_model, state.compaction = False, "", 0
             self.mark(state.step, quality.UNFINISHED, self._origin, self._turn())
         elif event.type == "step.end" and event.usage is not None and state.step:
