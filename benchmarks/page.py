@@ -1,6 +1,6 @@
 """How soon the dashboard is drawn and updated, and what it costs while nothing happens.
 
-    python benchmarks/page.py HOME [--repeats 7] [--idle 60]
+    python benchmarks/page.py HOME [--repeats 7] [--idle 120]
 
 HOME holds the logs, and is only read. It needs `chromium` on PATH. The exit status is 1 if a
 figure misses its limit.
@@ -99,20 +99,14 @@ def measure(browser: Browser, scratch: Path, args: argparse.Namespace) -> bool:
     timings["appended line shown"] = [live_update(page, log) for _ in range(args.repeats)]
     for name, times in timings.items():
         print(f"{name:22}{statistics.median(times):6.0f} ms   (worst {max(times):.0f}, limit 1000)")
+    print(f"{'load average':22}{os.getloadavg()[0]:6.1f}      (on {os.cpu_count()} cores)")
 
     page.wait_for_timeout(20_000)  # a browser has chores of its own after it starts
     processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
     groups = [[daemon], [psutil.Process(each["id"]) for each in processes]]
-    with_page = busy_percent(groups, lambda: page.wait_for_timeout(1000 * args.idle))
-    page.goto("about:blank")
-    page.wait_for_timeout(3000)
-    groups[1] = [each for each in groups[1] if each.is_running()]
-    without = busy_percent(groups, lambda: page.wait_for_timeout(1000 * args.idle))
-    for name, (ours, browsers) in (("idle, page open", with_page), ("idle, blank tab", without)):
-        print(f"{name:22}{ours + browsers:6.2f} %    (daemon {ours:.2f}, browser {browsers:.2f})")
-    cost = sum(with_page) - sum(without)
-    print(f"{'the page costs':22}{cost:6.2f} %    (of one core, limit 1)")
-    print(f"load average {os.getloadavg()[1]:.1f} on {os.cpu_count()} cores")
+    ours, browsers = busy_percent(groups, lambda: page.wait_for_timeout(1000 * args.idle))
+    cost = ours + browsers
+    print(f"{'idle, of one core':22}{cost:6.2f} %    (daemon {ours:.2f}, browser {browsers:.2f})")
     return cost >= 1 or any(statistics.median(times) >= 1000 for times in timings.values())
 
 
@@ -120,7 +114,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("home", type=Path, metavar="HOME")
     parser.add_argument("--repeats", type=int, default=7)
-    parser.add_argument("--idle", type=int, default=60, metavar="SECONDS")
+    parser.add_argument("--idle", type=int, default=120, metavar="SECONDS")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(

@@ -40,8 +40,7 @@ def routes(service: Service, token: str) -> list[BaseRoute]:
         if name in _SHARED_OPERATIONS:
             response = await answer(request, service, caller)
         elif name == "status":
-            seen = request.query_params.get("seen")
-            response = JSONResponse(await status_after(seen, service, caller))
+            response = JSONResponse(await status_after(request, service, caller))
         elif name in ("export", "compare"):
             from . import portable
 

@@ -2,19 +2,24 @@
 
 import asyncio
 
+from starlette.requests import Request
+
 from ...evidence.clock import bucket_of
 from ...reports.headline import LARGE_CALL, MANY_CALLS
 from ..operations import Caller
 from ..service import Service
 
-_LOOK_SECONDS = 0.125
-_LOOKS = 20  # a daemon that is stopping waits for this request, for three seconds at most
+_LOOK_SECONDS = 0.2
+_LOOKS = 50
 
 
-async def status_after(seen: str | None, service: Service, caller: Caller) -> dict[str, object]:
-    """Answers once the version is no longer `seen`, or after a while. It takes no lock."""
+async def status_after(request: Request, service: Service, caller: Caller) -> dict[str, object]:
+    """Answers once the version is no longer the one `seen`, or after a while. It takes no lock."""
+    seen = request.query_params.get("seen")
+    # A server that is stopping waits for its open requests.
+    is_stopping = getattr(request.app.state, "is_stopping", lambda: False)
     for _ in range(_LOOKS):
-        if _version(service) != seen:
+        if _version(service) != seen or is_stopping():
             break
         await asyncio.sleep(_LOOK_SECONDS)
         if any(service.progress):

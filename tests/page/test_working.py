@@ -278,3 +278,19 @@ def test_a_link_works_once_but_its_browser_stays_in(host, new_visitor):
     expect(refused.get_by_role("alert")).to_contain_text("needs a new link")
     refused.goto(link_of(host))
     expect(refused.locator(".live")).to_have_text("Live")
+
+
+def test_a_hidden_tab_rests_and_catches_up_when_shown(host, visitor):
+    log_call(host, "a")
+    page, witness = visitor.open(link_of(host)), visitor.open(link_of(host))
+    total = '.tiles [data-figure="total"] data'
+    hide = """value => {
+        Object.defineProperty(document, "hidden", {value, configurable: true});
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    page.evaluate(hide, True)
+    log_call(host, "b")
+    expect(witness.locator(total)).to_have_text("270")
+    expect(page.locator(total)).to_have_text("135")
+    page.evaluate(hide, False)
+    expect(page.locator(total)).to_have_text("270")

@@ -19,7 +19,7 @@ function key() {
 }
 
 /** The answer's text, exactly as the daemon wrote it. */
-export async function send(operation, request = {}, secret = key()) {
+export async function send(operation, request = {}, { secret = key(), signal } = {}) {
   if (!secret) throw new Failure(401, "this page has not been let in");
   let response, body;
   try {
@@ -27,6 +27,7 @@ export async function send(operation, request = {}, secret = key()) {
       method: "POST",
       headers: { authorization: `Bearer ${secret}` },
       body: JSON.stringify(request),
+      signal,
     });
     body = response.ok ? await response.text() : await response.json();
   } catch {
@@ -51,7 +52,7 @@ export async function enter() {
   if (!token) return;
   history.replaceState(null, "", location.pathname + location.search);
   try {
-    sessionStorage[KEY] = localStorage[KEY] = (await ask("enter", {}, token)).key;
+    sessionStorage[KEY] = localStorage[KEY] = (await ask("enter", {}, { secret: token })).key;
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
   }

@@ -15,7 +15,8 @@ export const exact = numbers({ maximumFractionDigits: 6 });
 export const compact = (value) =>
   Math.abs(value) < 1e4 ? whole(value) : short(value).replace("K", "k");
 export const tick = (value) => shortest(value).replace("K", "k");
-export const money = (value) => (value > 0 && value < 0.005 ? "<$0.01" : dollars(value));
+export const money = (value, marked) =>
+  value > 0 && value < 0.005 && !marked ? "<$0.01" : dollars(value);
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const share = (part, all) => (part == null || !all ? null : part / all);
 

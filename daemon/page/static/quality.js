@@ -28,7 +28,12 @@ export function figure(value, { format = compact, flags = [], mark, name, spelle
   const shown =
     value == null
       ? h("span.gap", {}, "n/a")
-      : h("data", { value, title: exact(value) }, sign && h("span.mark", {}, sign), format(value));
+      : h(
+          "data",
+          { value, title: exact(value) },
+          sign && h("span.mark", {}, sign),
+          format(value, sign),
+        );
   const worded = spelled && (value == null || isLimited(flags));
   return h("span.figure", { "data-figure": name }, shown, badge(flags, worded));
 }

@@ -5,31 +5,45 @@ import { Failure, ask } from "./api.js";
 const RETRY_MS = 2000;
 const HIDDEN_MS = 60_000;
 
-/** The daemon's last word on itself. `lost` is the failure, while it cannot be asked. */
+/** The daemon's last word on itself. It is `lost` while it cannot be asked. */
 export const status = { progress: [0, 0] };
 
-function pause(milliseconds) {
+let seen = "";
+let waiting = new AbortController();
+
+function interrupt() {
+  waiting.abort();
+  waiting = new AbortController();
+}
+
+/** Load everything again, after a change that the version could hide by changing back. */
+export function startOver() {
+  seen = "";
+  interrupt();
+}
+
+// A browser has few connections to one server, and none to lend to a hidden tab.
+document.addEventListener("visibilitychange", interrupt);
+
+function pause(milliseconds, signal) {
   return new Promise((resume) => {
-    const timer = setTimeout(done, milliseconds);
-    function done() {
-      clearTimeout(timer);
-      document.removeEventListener("visibilitychange", done);
-      resume();
-    }
-    document.addEventListener("visibilitychange", done);
+    signal.onabort = resume;
+    setTimeout(resume, milliseconds);
   });
 }
 
 /** Never returns. A hidden tab only keeps the daemon awake, and catches up when it is shown. */
 export async function follow({ onChange, onStatus }) {
-  let seen = "";
   for (;;) {
+    const { signal } = waiting;
     const before = JSON.stringify(status);
     try {
-      Object.assign(status, await ask(`status?seen=${seen}`), { lost: null });
+      const waitsOn = document.hidden ? "" : seen;
+      Object.assign(status, await ask(`status?seen=${waitsOn}`, {}, { signal }), { lost: false });
     } catch (error) {
       if (!(error instanceof Failure)) throw error;
-      status.lost = { status: error.status };
+      if (signal.aborted) continue;
+      status.lost = true;
       seen = "";
     }
     if (JSON.stringify(status) !== before) onStatus();
@@ -37,7 +51,6 @@ export async function follow({ onChange, onStatus }) {
       seen = status.version;
       onChange();
     }
-    if (document.hidden) await pause(HIDDEN_MS);
-    else if (status.lost) await pause(RETRY_MS);
+    if (document.hidden || status.lost) await pause(document.hidden ? HIDDEN_MS : RETRY_MS, signal);
   }
 }

@@ -7,7 +7,7 @@ import { isCustom, isoDate, usageRange } from "./periods.js";
 import { FILTERS, go, link } from "./place.js";
 
 const RANGES = {
-  "1h": "1h",
+  "6h": "6h",
   "24h": "24h",
   "7d": "7d",
   "30d": "30d",

@@ -38,13 +38,7 @@ export function bars(
   const step = Math.max(roundStep(highest / 4), fractional ? 0 : 1);
   const lines = Math.ceil(highest / step);
 
-  function plot(width, height) {
-    const [left, right, top, bottom] = [
-      MARGIN.left,
-      width - MARGIN.right,
-      MARGIN.top,
-      height - MARGIN.bottom,
-    ];
+  function plot({ left, right, top, bottom }) {
     const slot = (right - left) / count;
     const thickness = slot < 3 ? slot : Math.min(slot * 0.76, 72);
     const x = (index) => left + (index + 0.5) * slot;
@@ -63,7 +57,7 @@ export function bars(
     const every = strides.find((stride) => stride >= least) ?? roundStep(least);
     const labelled = heights
       .map((_, index) => index)
-      .filter((index) => ordinal(index) % every === 0 && x(index) < width - 16);
+      .filter((index) => ordinal(index) % every === 0 && x(index) < right - 12);
     const markPath = (kind) =>
       marks
         .map(([index, its]) => (its === kind ? MARKS[kind](x(index), y(heights[index]), top) : ""))
@@ -76,7 +70,7 @@ export function bars(
         series.map(layer),
         Object.keys(MARKS).map((kind) => h("path.sign", { class: kind, d: markPath(kind) })),
         labelled.map((index) =>
-          h("text", { x: x(index), y: height - 6, "text-anchor": "middle" }, label(index)),
+          h("text", { x: x(index), y: bottom + 18, "text-anchor": "middle" }, label(index)),
         ),
       ],
       nearest: (at) => (at < left || at >= right ? null : Math.floor((at - left) / slot)),
@@ -90,7 +84,7 @@ export function bars(
         }),
     };
   }
-  return chart("bars", title, { count, plot, tip, open });
+  return chart("bars", title, { count, margin: MARGIN, plot, tip, open });
 }
 
 function roundStep(least) {

@@ -15,7 +15,7 @@ const STEPS = {
 };
 
 /**
- * `spec.plot(width, height)` gives the `shapes`, `nearest(x, y)`, `anchor(index)` and
+ * `spec.plot(edges)` gives the `shapes`, `nearest(x, y)`, `anchor(index)` and
  * `highlight(index)` of `spec.count` items. `spec.tip(index)` describes one; `spec.open` opens it.
  */
 class Chart extends HTMLElement {
@@ -60,7 +60,8 @@ class Chart extends HTMLElement {
   #draw() {
     const { clientWidth: width, clientHeight: height } = this;
     if (!width) return;
-    this.#plot = this.#spec.plot(width, height);
+    const { left, right, top, bottom } = this.#spec.margin;
+    this.#plot = this.#spec.plot({ left, top, right: width - right, bottom: height - bottom });
     render(
       this,
       h(

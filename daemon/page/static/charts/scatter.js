@@ -19,19 +19,13 @@ export function scatter(title, { points, many, large, tip, open }) {
     large,
   );
 
-  function plot(width, height) {
-    const [left, right, top, bottom] = [
-      MARGIN.left,
-      width - MARGIN.right,
-      MARGIN.top,
-      height - MARGIN.bottom,
-    ];
+  function plot({ left, right, top, bottom }) {
     const x = scale(across, left, right);
     const y = scale(up, bottom, top);
     const anchor = (index) => [x(points[index].calls), y(points[index].size)];
     const distancesTo = (atX, atY) =>
       points.map((point) => Math.hypot(x(point.calls) - atX, y(point.size) - atY));
-    const radius = points.length > 150 || width < 500 ? 4 : 5.5;
+    const radius = points.length > 150 || right < 500 ? 4 : 5.5;
     const dot = ({ colour, hollow, calls, size }) =>
       h("circle.dot", {
         class: `${colour} ${hollow ? "hollow" : ""}`,
@@ -79,7 +73,7 @@ export function scatter(title, { points, many, large, tip, open }) {
         corner("Many and large", right - 10, top + 18, "end"),
         corner("Many calls", right - 10, bottom - 10, "end"),
         h("text", { x: 0, y: 11 }, "Input per call"),
-        h("text", { x: right, y: height - 3, "text-anchor": "end" }, "Calls"),
+        h("text", { x: right, y: bottom + 37, "text-anchor": "end" }, "Calls"),
         points.toSorted((a, b) => (b.colour === OTHER) - (a.colour === OTHER)).map(dot),
       ],
       anchor,
@@ -92,7 +86,7 @@ export function scatter(title, { points, many, large, tip, open }) {
         h("circle.ring", { cx: anchor(index)[0], cy: anchor(index)[1], r: radius + 4 }),
     };
   }
-  return chart("scatter", title, { count: points.length, plot, tip, open });
+  return chart("scatter", title, { count: points.length, margin: MARGIN, plot, tip, open });
 }
 
 /** Room for every value, and for a corner on each side of the divide. */

@@ -4,7 +4,7 @@ import { Failure, ask } from "../api.js";
 import { h } from "../dom.js";
 import { card, caveat, prose } from "../parts.js";
 import { redraw } from "../place.js";
-import { status } from "../status.js";
+import { startOver, status } from "../status.js";
 
 export const title = "Detailed collection";
 export const tab = "collection";
@@ -76,6 +76,7 @@ async function turn(on) {
   redraw();
   try {
     status.collection = (await ask("switch", { on })).collection;
+    startOver();
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     failure = `The switch was not changed: ${error.message}`;

@@ -29,7 +29,7 @@ export function differences(place, unfiltered) {
   const ignored = ["runtime", "model"].filter((kind) => place[kind]).join(" or ");
   return [
     !detailWindow(place).fits &&
-      "This covers the last 7 days, not the chosen range: detail is kept no longer.",
+      "This covers the last 7 days, not the chosen range: detail reaches back from now, and no further.",
     ignored && `${unfiltered} not filtered by ${ignored}.`,
   ]
     .filter(Boolean)

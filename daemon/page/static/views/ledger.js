@@ -17,7 +17,11 @@ const ORDER = Object.keys(CLASSES);
 
 export function ledgerCards(ledger, flags) {
   const { blocks, toolOutput, input, unexplained, estimator } = ledger;
-  const doubts = about(flags, "ledger", "compiled", "controllableExposure");
+  // What one Run cannot say only limits a ledger that has others.
+  const isPartial = blocks.some((row) => row.exposure != null);
+  const doubts = about(flags, "ledger", "compiled", "controllableExposure").map((flag) =>
+    isPartial ? { ...flag, state: "limited" } : flag,
+  );
   const unknown = lacking("It is not known which calls carried this.");
   const estimate = (id, title, hint) => ({
     id,

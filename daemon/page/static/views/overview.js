@@ -33,6 +33,13 @@ const CONCERNS = {
 };
 const FORMATS = { costUsd: money, cacheHitRate: percent };
 
+function concerning(flags, name) {
+  // Tokens that are missing are missing from the cost too.
+  const missing =
+    name === "costUsd" ? about(flags, "input").filter((flag) => flag.state === "limited") : [];
+  return [...about(flags, ...CONCERNS[name]), ...missing];
+}
+
 export async function load(place) {
   const by = Object.hasOwn(GROUPS, place.by) ? place.by : "agent";
   const request = {
@@ -89,17 +96,14 @@ function totals({ totals: values, dataQuality }, course, period, slots) {
       slots.map((at) => rows.get(at)?.[name] ?? null),
       highest,
     );
-  const flagsOf = (name) => about(dataQuality, ...CONCERNS[name]);
+  const flagsOf = (name) => concerning(dataQuality, name);
   const incomplete = isLimited(flagsOf("total"));
   const limited = Object.keys(CONCERNS).filter(
     (name) => (incomplete && name !== "calls") || isLimited(flagsOf(name)),
   );
   const small = (name) => figure(values[name], { name, mark: markOf(name, limited) });
   const large = (name) => {
-    // Calls that are missing are missing from the cost too.
-    const missing =
-      name === "costUsd" ? flagsOf("total").filter((flag) => flag.state === "limited") : [];
-    const flags = [...flagsOf(name), ...missing];
+    const flags = flagsOf(name);
     return figure(values[name], {
       name,
       flags,
@@ -139,7 +143,7 @@ function breakdown({ rows, totals: all, dataQuality }, by, colourOf) {
     cell(row) {
       const itsOwn = (flag) => (flag[by] ?? row[by]) === row[by];
       const doubted = row[id] == null || row.limited.includes(id);
-      const flags = doubted ? about(dataQuality, ...CONCERNS[id]).filter(itsOwn) : [];
+      const flags = doubted ? concerning(dataQuality, id).filter(itsOwn) : [];
       return figure(row[id], {
         name: id,
         flags,

@@ -51,7 +51,8 @@ export function timelineCard({ by, period, slots, ranked, colourOf, course, stac
       ...rows.flatMap((row) => row.limited),
       ...(rows.some(isPartial) ? [measure] : []),
     ];
-    return markOf(measure, limited) + (isCost ? format.money : format.compact)(sum(rows));
+    const mark = markOf(measure, limited);
+    return mark + (isCost ? format.money : format.compact)(sum(rows), mark);
   };
   const tip = (index) => [
     h("h3", {}, title(slots[index])),
