@@ -46,14 +46,19 @@ def main():
     args = parser.parse_args()
     rng, seconds, stages = random.Random(args.seed), {}, Counter()
     with scratch(args.history.resolve()) as bench:
+        bench.checked_usage()
+        logs = logs_entered(bench)
         for detailed in (False, True):
             start_import(bench, detailed)
-            seconds[detailed] = bench.checked_usage()
-        detail, logs = detail_of(bench), logs_entered(bench)
+            began = time.monotonic()
+            while logs_entered(bench) < logs:
+                time.sleep(0.01)
+            seconds[detailed] = time.monotonic() - began
+        detail = detail_of(bench)
         for point in range(args.points):
             detailed = point % 2 == 0
             pid = start_import(bench, detailed)
-            time.sleep(rng.uniform(0, 0.8 * seconds[detailed]))  # the rest went on the report
+            time.sleep(rng.uniform(0, 1.1 * seconds[detailed]))  # the TSDB is written last
             os.kill(pid, signal.SIGKILL)
             entered = logs_entered(bench)
             stages["none" if not entered else "some" if entered < logs else "all"] += 1

@@ -68,6 +68,9 @@ def _help(description: str | None, example: str) -> dict[str, Any]:
 
 
 def main() -> int:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # closed by the caller
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     arguments = sys.argv[1:]
     args = build_parser(arguments[1:2]).parse_args(arguments)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
@@ -76,7 +79,6 @@ def main() -> int:
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # as under `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except KeyboardInterrupt:
         return 130
@@ -93,3 +95,8 @@ def main() -> int:
         place = f"{os.path.basename(frame.filename)}, line {frame.lineno}"
         print(f"agentteam: an internal error ({type(error).__name__} in {place})", file=sys.stderr)
         return 1
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # or Python would try again at exit, and complain
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

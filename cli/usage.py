@@ -1,7 +1,9 @@
 """Show totals and cost, by period, Agent, runtime, model or origin."""
 
 import argparse
+import os
 import sys
+from contextlib import suppress
 
 from ..evidence.errors import InputError
 from .asking import ask, print_json
@@ -59,9 +61,18 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _local_zone() -> str:
+    from datetime import datetime
+    from zoneinfo import ZoneInfo
+
     import tzlocal
 
-    try:
-        return tzlocal.get_localzone_name() or "UTC"
-    except (LookupError, ValueError):
-        raise InputError("this machine's time zone has no name; give one with --timezone") from None
+    with suppress(LookupError, ValueError):
+        name = tzlocal.get_localzone_name() or "UTC"
+        # tzlocal passes over a TZ that holds a rule, such as `CET-1CEST`, without a word.
+        offset = datetime.now(ZoneInfo(name)).utcoffset()
+        if (
+            os.environ.get("TZ") in (None, name)
+            or offset == datetime.now().astimezone().utcoffset()
+        ):
+            return name
+    raise InputError("this machine's time zone has no name; give one with --timezone")

@@ -39,7 +39,8 @@ def edge_of(text: str, flag: str, zone: ZoneInfo, now: int, *, closing: bool) ->
         return max(bucket_of(now - span), 0)
     try:
         if len(text) <= len("2027-01-02"):
-            moment = datetime.combine(date.fromisoformat(text) + timedelta(closing), time())
+            day = min(date.fromisoformat(text), date.max - timedelta(1))
+            moment = datetime.combine(day + timedelta(closing), time())
         else:
             moment = datetime.fromisoformat(text)
         return max(

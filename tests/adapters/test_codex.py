@@ -164,3 +164,11 @@ def test_u4_a_fork_of_a_deleted_fork_repeats_nothing_of_the_first(machine, fork_
         machine.write(codex_path(name), records)
         machine.usage()
     assert machine.totals()[0] == 700
+
+
+def test_u4_a_replay_that_leaves_calls_out_repeats_nothing(machine):
+    calls = [(100, 0, 1), (200, 0, 1), (400, 0, 1)]
+    machine.write(codex_path("a"), [*codex_start("a"), *token_counts(calls)])
+    first, _, third, own = token_counts([*calls, (800, 0, 1)], second=11)
+    machine.write(codex_path("b"), [*codex_start("b", 10, forked_from_id="a"), first, third, own])
+    assert (machine.totals()[0], codes(machine.usage())) == (1500, set())

@@ -176,3 +176,23 @@ def test_x5_a_lost_key_changes_no_total_and_makes_fingerprints_unknown(real_time
     assert total(machine, "--no-daemon") == 1800
     (machine.state / "key").write_text("half a key")
     assert "Restore it" in machine.cli("usage", "--no-daemon", status=2).stderr
+
+
+@linux_only
+@pytest.mark.parametrize(
+    ("redirection", "status"), [(">&-", 0), ("2>&-", 0), ("<&-", 0), (">/dev/full", 1)]
+)
+def test_a_closed_or_full_stream_gives_no_traceback(real_time_machine, redirection, status):
+    command = ["sh", "-c", f'"$@" {redirection}', "sh", *machines.COMMAND, "ingest", "-", "--json"]
+    done = subprocess.run(
+        [*command, "--no-daemon"], env=real_time_machine.env, input=b"", capture_output=True
+    )
+    assert done.returncode == status and b"Error" not in done.stderr
+
+
+def test_a_time_zone_with_no_name_is_never_taken_for_another(real_time_machine):
+    usage = "usage", "--until", "9999-12-31", "--no-daemon"
+    report = real_time_machine.cli_json(*usage, env={"TZ": "Asia/Kathmandu"})
+    assert report["timezone"] == "Asia/Kathmandu"
+    refused = real_time_machine.cli(*usage, env={"TZ": "<+0517>-5:17"}, status=2)
+    assert "--timezone" in refused.stderr

@@ -193,7 +193,7 @@ class CodexDecoder(LogDecoder[Line, _State]):
         if state.forked_at:
             flags |= self._side_of_fork(line)
         kind: Kind = "call" if step == last else "sum"
-        self._report(line, key, _variant(total, step), step, kind, flags, state.model)
+        self._report(line, key, _variant(total, last or step), step, kind, flags, state.model)
 
     def _side_of_fork(self, line: Line) -> int:
         """COPY or OWN, where the log itself marks which side of the fork a line is on."""
