@@ -251,6 +251,20 @@ class TestU8Remainders:
         assert by(machine, "origin") == {"root": 390, "unknown": sum(hidden[:3])}
         assert codes(machine.usage()) == {"unproved_remainder"}
 
+    @pytest.mark.parametrize("killed", [False, True])
+    def test_u9_a_compaction_is_limited_until_a_snapshot_covers_it(self, machine, killed):
+        request = claude_line("api-request", 1, id="r")
+        boundary = claude_line("system", 3, subtype="compact_boundary", uuid="u")
+        machine.write(claude_path(), [request, answer("a", 2, requestRef="r"), boundary])
+        assert codes(machine.usage()) == {"unfinished_call"}
+        closing = [{"type": "text", "text": "No response requested."}]
+        resume = answer("none", 20, (0, 0, 0, 0), model="<synthetic>", content=closing)
+        ending = [resume, answer("b", 21), cost_state((10, 100, 20, 5), start=19)]
+        machine.write(
+            claude_path(), ending if killed else [cost_state((15, 150, 25, 9))], append=True
+        )
+        assert codes(machine.usage()) == ({"unfinished_call"} if killed else set())
+
     def test_a_negative_one_adds_nothing_and_is_limited(self, machine):
         machine.write(claude_path(), [answer("a", 1), answer("b", 2), cost_state((15, 150, 25, 9))])
         assert machine.totals() == TWO

@@ -63,7 +63,7 @@ def test_ranges_include_both_dates_and_weeks_start_on_monday(machine):
         {"since": "01/02/2026"},
         {"timezone": "Mars/Base"},
         {"timezone": "../x"},
-        {"until": "9999-12-31"},
+        {"until": "9999-12-32"},
         {"since": "2026-12-09", "until": "2026-12-01"},
     ],
 )

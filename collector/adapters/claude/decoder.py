@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 
 from ....evidence import quality
-from ....evidence.usage import COPY, MAY_REPLAY, Detail, Observation, Origin
+from ....evidence.usage import COPY, MAY_REPLAY, VOID, Detail, Observation, Origin
 from ...projects import UNKNOWN_AGENT, agent_of
 from ..base import NO_COUNTS, Job, Lineage, Snapshot, Tools, add_counts
 from ..lines import LogDecoder, LogState, unpack
@@ -59,6 +59,7 @@ class _State(LogState, kw_only=True):
     resumed_at: int = 0  # when work went on after the latest snapshot
     omitted: dict[int, int] = {}
     first_call: int = 0
+    compactions: list[int] = []  # that no snapshot has covered yet
     context: ClaudeContextState | None = None
 
 
@@ -99,6 +100,8 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
                 self._cost_state(line)
             elif line.subtype == "api_error" and state.request:
                 self.mark(state.request, 0)  # refused, so nothing is missing
+            elif line.subtype == "compact_boundary" and line.uuid:
+                self._compaction(line)
             elif line.message is not None and line.message.usage is not None:
                 self.skip(line.uuid, quality.UNKNOWN_FORMAT)
             if line.timestamp:
@@ -143,13 +146,24 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
                 self.state.request, quality.UNFINISHED, self._origin, self.turn_key(self.state.turn)
             )
 
+    def _compaction(self, line: Line) -> None:
+        """A release that logs its requests has this call only in the next snapshot."""
+        if not self.state.request or self._origin != "root":
+            return
+        self.when(line.timestamp)
+        key = self.tools.hash(f"claude compaction {line.uuid}")
+        self.state.compactions.append(key)
+        self.mark(key, quality.UNFINISHED, "compaction", self.turn_key(self.state.turn))
+
     def _assistant(self, line: Line) -> None:
         state, message = self.state, line.message
         if line.is_api_error_message:
             return
         if message is not None and message.model == "<synthetic>":
-            if state.resumed_at and not state.snapshots and _UNANSWERED in bytes(message.content):
-                state.omitted[state.resumed_at] = self.tools.time(line.timestamp)
+            if not state.snapshots and _UNANSWERED in bytes(message.content):
+                state.compactions = []
+                if state.resumed_at:
+                    state.omitted[state.resumed_at] = self.tools.time(line.timestamp)
             return
         if message is None or (usage := message.usage) is None:
             self.skip(line.uuid, quality.UNKNOWN_FORMAT)
@@ -326,6 +340,8 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             snapshot.counts[model] = add_counts(snapshot.counts.get(model, NO_COUNTS), added)
         state.snapshots.append(snapshot)
         self.outcome.snapshots.append(snapshot)
+        while state.compactions:
+            self.mark(state.compactions.pop(), VOID, "compaction")
 
     def _close_snapshots(self, at: int) -> None:
         if at and self.state.snapshots:
