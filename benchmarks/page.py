@@ -46,6 +46,7 @@ def command(home: Path, state: Path, *words: str) -> str:
 def first_draw(browser: Browser, link: str, query: str) -> tuple[Page, float]:
     """In a new profile, from asking for the link to the painted chart."""
     page = browser.new_page()
+    page.wait_for_timeout(1000)  # starting a profile is not the page's work
     began = clock.now()
     page.goto(link.replace("#", f"?{query}#"), wait_until="commit")
     return page, page.evaluate(PAINTED, DRAWN) - began
