@@ -137,6 +137,10 @@ class Collector:
                 adoption.arrive(books, self.destination, self.epoch, stored)
             self.adopted = True
 
+    def owe_evidence(self) -> None:
+        with self.entry() as books:
+            self.outbox.owe(adoption.read_points(books.points, FAMILIES["evidence"], None))
+
     def _deliver(self) -> None:
         tsdb, db, totals = self.tsdb, self._db, FAMILIES["totals"]
         if tsdb.remote:

@@ -77,5 +77,6 @@ def _run_server(
         timeout_notify=5,
     )
     server = uvicorn.Server(config)
+    app.state.is_stopping = lambda: server.should_exit
     with suppress(KeyboardInterrupt):
         server.run(sockets=[listener])

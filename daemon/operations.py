@@ -42,7 +42,7 @@ class _Erase(Struct, forbid_unknown_fields=True):
 
 
 def caller_of(header: str | None) -> Caller:
-    caller = _decode(header.encode(), Caller) if header else Caller()
+    caller = decode_request(header.encode(), Caller) if header else Caller()
     if caller.environment is not None and "HOME" not in caller.environment:
         raise InputError("the caller's environment lacks HOME")
     return caller
@@ -52,7 +52,7 @@ def perform(service: Service, name: str, body: bytes, caller: Caller) -> bytes:
     return msgspec.json.encode(OPERATIONS[name](service, body, caller))
 
 
-def _decode(body: bytes, kind: type[T]) -> T:
+def decode_request(body: bytes, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(body or b"{}", type=kind)
     except (ValueError, RecursionError) as error:
@@ -60,13 +60,13 @@ def _decode(body: bytes, kind: type[T]) -> T:
 
 
 def _usage(service: Service, body: bytes, caller: Caller) -> UsageReport:
-    request = _decode(body, UsageRequest)
+    request = decode_request(body, UsageRequest)
     load_tables()
     return service.usage(request, caller.environment)
 
 
 def _analyze(service: Service, body: bytes, caller: Caller) -> Analysis:
-    request = _decode(body, _Analyze)
+    request = decode_request(body, _Analyze)
     span_of(request.window, "window")  # a bad request changes nothing
     with service.lock:
         if caller.agent and request.switch == "stop":
@@ -90,14 +90,14 @@ def _events(service: Service, body: bytes, caller: Caller) -> object:
 
 
 def _switch(service: Service, body: bytes, caller: Caller) -> object:
-    if (on := _decode(body, _Switch).on) is not None:
+    if (on := decode_request(body, _Switch).on) is not None:
         _require_human(caller, "change detailed collection")
         service.turn(on=on)
     return {"collection": "on" if service.switch.on else "off"}
 
 
 def _erase(service: Service, body: bytes, caller: Caller) -> object:
-    totals = _decode(body, _Erase).totals
+    totals = decode_request(body, _Erase).totals
     _require_human(caller, "erase data")
     with service.lock:
         Switch.seal(service.folder)
@@ -119,7 +119,7 @@ OPERATIONS: dict[str, Callable[[Service, bytes, Caller], object]] = {
     "erase": _erase,
     "doctor": lambda service, body, who: diagnose(service, who.environment),
     "schedule": lambda service, body, who: schedules.run_now(
-        service, _decode(body, _Schedule).name, who.environment
+        service, decode_request(body, _Schedule).name, who.environment
     ),
     "progress": lambda service, body, who: service.progress,
 }

@@ -203,10 +203,12 @@ class Service:
 
     def _leave_former_store(self, collector: Collector) -> None:
         """Nothing would expire the evidence there, and the state has all of it."""
+        last = adoption.last_destination(collector.books.db)
         if self.tsdb.remote and os.path.exists(os.path.join(self.folder, embedded.FILE_NAME)):
             with closing(embedded.Embedded(self.folder)) as former:
+                if last and last.identity == former.identity:
+                    collector.owe_evidence()  # the server may never answer, and be given up
                 former.delete("evidence", collector.host, END_OF_TIME)
-        last = adoption.last_destination(collector.books.db)
         former_runs = last.evidence_identity if last else ""
         left = former_runs not in (self.tsdb.identity, self.tsdb.evidence_identity)
         had_any = collector.books.points.series_of(ACTIVITY)

@@ -10,7 +10,7 @@ from ...reports.portable.export import export_analysis
 from ...reports.portable.importing import read_portable
 from ...reports.portable.names import known_names
 from ...reports.requests import AnalyzeRequest
-from ..operations import Caller, _decode
+from ..operations import Caller, decode_request
 from ..service import Service
 
 
@@ -25,12 +25,12 @@ class _Pair(Struct, forbid_unknown_fields=True):
 
 
 def _export(service: Service, body: bytes, caller: Caller) -> bytes:
-    analysis = service.analyze(_decode(body, AnalyzeRequest), caller.environment)
+    analysis = service.analyze(decode_request(body, AnalyzeRequest), caller.environment)
     return export_analysis(analysis, service.key, names_folder=service.folder)
 
 
 def _compare(service: Service, body: bytes, caller: Caller) -> bytes:
-    pair = _decode(body, _Pair)
+    pair = decode_request(body, _Pair)
     baseline, candidate = (
         read_portable(f.content, f.name) for f in (pair.baseline, pair.candidate)
     )

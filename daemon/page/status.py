@@ -17,7 +17,7 @@ async def status_after(request: Request, service: Service, caller: Caller) -> di
     """Answers once the version is no longer the one `seen`, or after a while. It takes no lock."""
     seen = request.query_params.get("seen")
     # A server that is stopping waits for its open requests.
-    is_stopping = getattr(request.app.state, "is_stopping", lambda: False)
+    is_stopping = request.app.state.is_stopping
     for _ in range(_LOOKS):
         if _version(service) != seen or is_stopping():
             break

@@ -8,6 +8,7 @@ import sqlite3
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -97,10 +98,12 @@ def test_twenty_commands_and_launches_at_once_share_one_daemon(machine):
     assert total(machine) == 130 + 5 * 900
 
     def is_ours(process):
-        started = "agentteam.daemon" in (process.info["cmdline"] or ())
-        return started and (process.info["environ"] or {}).get("HOME") == str(machine.home)
+        if "agentteam.daemon" not in (process.info["cmdline"] or ()):
+            return False
+        with suppress(psutil.Error):
+            return str(machine.state / "daemon.log") in {file.path for file in process.open_files()}
 
-    ours = [p.pid for p in psutil.process_iter(["cmdline", "environ"]) if is_ours(p)]
+    ours = [process.pid for process in psutil.process_iter(["cmdline"]) if is_ours(process)]
     assert ours == [daemon_of(machine).pid]
 
 

@@ -2,11 +2,13 @@
 
 import random
 import shutil
+import socket
 from collections import Counter
 
 import pytest
 
 from agentteam.evidence.clock import BUCKET, DAY, HOUR
+from agentteam.evidence.errors import UnreachableError
 from agentteam.tsdb.schema import COST, USAGE
 from support import logs
 from support.machine import codes
@@ -259,3 +261,19 @@ def test_stored_costs_follow_a_changed_price_and_a_lost_state(server, new_machin
         settle(machine)
         assert [point.sample[2:] for point in stored(machine, [COST])] == [(3 * 10**6 * rate, 0)]
         assert len(stored(machine, [USAGE])) == 1
+
+
+def test_a_server_that_was_never_reached_costs_no_run(new_machine):
+    machine = new_machine("")
+    machine.analyze()
+    machine.ingest(*a_run())
+    before = machine.analyze()["summary"]
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        machine.configure(
+            f"backend: victoriametrics\nurl: http://127.0.0.1:{closed.getsockname()[1]}"
+        )
+        with pytest.raises(UnreachableError):
+            machine.usage()
+    machine.configure("")
+    assert machine.analyze()["summary"] == before
