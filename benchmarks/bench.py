@@ -69,6 +69,14 @@ class Bench:
         self.ours("daemon", "stop")
         shutil.rmtree(self.state, ignore_errors=True)
 
+    def warm(self):
+        """Bring the logs into the page cache."""
+        for path in self.home.rglob("*"):
+            if path.is_file():
+                with path.open("rb") as file:
+                    while file.read(1 << 20):
+                        pass
+
     def daemon(self):
         return json.loads(self.ours("daemon", "start", "--json")[1])
 

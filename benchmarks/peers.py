@@ -29,6 +29,7 @@ _LOG_FOLDERS = (".claude", ".codex", ".kimi-code", ".local")
 def measure(bench, forget, first, repeat, firsts, repeats):
     def afresh():
         forget()
+        bench.warm()
         return first()
 
     def after_a_line():

@@ -22,7 +22,7 @@ _DETAIL = ("names", "*.sqlite.damaged-*")
 _EVERYTHING = (
     *_DETAIL,
     *("state.sqlite*", "tsdb.sqlite*", "key", "switch.json", "spool", "schedules"),
-    *("daemon.json", "daemon.log", "daemon.token"),
+    *("daemon.json", "daemon.log", "daemon.token", "metrics.token"),
 )
 
 

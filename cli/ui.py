@@ -40,8 +40,7 @@ def serve_here(desktop: Mapping[str, str] | None) -> None:
         print("Serving the dashboard until you press Ctrl-C.", file=sys.stderr)
         threading.Thread(target=_invite, args=(desktop,), daemon=True).start()
 
-    # A kill or a closed terminal ends it as Ctrl-C does, so that callers can clean up.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A closed terminal ends it as Ctrl-C does, so that callers can clean up.
     signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     serve(state_folder(), exits_when_idle=False, ready=ready)
 

@@ -33,7 +33,7 @@ class Observations:
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
-        self._compress = zstandard.ZstdCompressor(level=1, write_checksum=True).compress
+        self._compress = zstandard.ZstdCompressor(level=-1, write_checksum=True).compress
         self._decompress = zstandard.ZstdDecompressor().decompress
         self._last_id: int = db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()[0]
         self._reset()
@@ -52,6 +52,10 @@ class Observations:
         for id, keys in self._db.execute("SELECT id, keys FROM pages"):
             index.update(zip(_decode_keys(keys), repeat(id)))
         return index
+
+    @cached_property
+    def _sessions(self) -> set[int]:
+        return set(self.sessions())
 
     def get(self, key: int) -> Observation | None:
         id = self.index.get(key)
@@ -113,10 +117,15 @@ class Observations:
 
     def _page_with_room(self, session: int, *, full: bool) -> _Page:
         query = "SELECT id FROM pages WHERE session = ? AND size < ? LIMIT 1"
-        if not full and (row := self._db.execute(query, (session, _PAGE_SIZE)).fetchone()):
+        if (
+            not full
+            and session in self._sessions
+            and (row := self._db.execute(query, (session, _PAGE_SIZE)).fetchone())
+        ):
             page = self._page(row[0])
         else:
             self._last_id += 1
+            self._sessions.add(session)
             page = self._pages[self._last_id] = _Page(self._last_id, session, ())
             self._new_pages.setdefault(session, []).append(page.id)
         self._filling[session] = page

@@ -11,6 +11,7 @@ from .courier import was_shed
 from .tally import NO_HOST
 
 _FIRST_LOGS = 1_577_836_800_000  # 2020: nothing earlier is ever counted
+_ROOT = "rootRuntimeInput"  # what missing evidence lowers; the totals stay exact
 
 
 class Overlay:
@@ -38,12 +39,14 @@ class Overlay:
         if traits.refusal:
             if own.series:
                 reason = "Run evidence is not sent to this TSDB, so there are no Runs or sessions."
-                self._flag("evidence_not_sent", reason, traits.refusal)
+                self._flag("evidence_not_sent", reason, traits.refusal, _ROOT)
             return Reading({})
         stored = collector.tsdb.read(selection)
         if family == "evidence" and was_shed(collector.books, family):
             reason = "The outbox overflowed, so the TSDB lacks some Run evidence."
-            self._flag("outbox_overflow", reason, "It is sent once the TSDB takes writes again.")
+            self._flag(
+                "outbox_overflow", reason, "It is sent once the TSDB takes writes again.", _ROOT
+            )
         if host != collector.host:
             self._flag_other_hosts(selection, stored)
         merged = self._merged(selection, self._current(stored, family), own)
@@ -85,6 +88,6 @@ class Overlay:
         if stored.arriving:
             self._flag("tsdb_arriving", "Some points have only partly arrived.", "Ask again.")
 
-    def _flag(self, code: str, reason: str, advice: str) -> None:
-        if (flag := Flag("limited", "input", reason, code, advice)) not in self.flags:
+    def _flag(self, code: str, reason: str, advice: str, field: str = "input") -> None:
+        if (flag := Flag("limited", field, reason, code, advice)) not in self.flags:
             self.flags.append(flag)

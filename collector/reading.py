@@ -8,7 +8,6 @@ from queue import SimpleQueue
 
 import msgspec
 
-from ..evidence.clock import evidence_horizon
 from .adapters import ADAPTERS
 from .adapters.base import Job, Outcome, Tools
 
@@ -32,7 +31,7 @@ def read(job: Job, tools: Tools) -> Outcome:
     cursor.recheck_at = min(filter(None, [before.recheck_at, *tools.refused_future]), default=0)
     if not outcome.more:
         cursor.signature = job.signature
-        if job.signature[2] < evidence_horizon(tools.now) * 1_000_000:
+        if tools.is_dormant(job):
             cursor.state = None
     return outcome
 

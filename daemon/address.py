@@ -4,6 +4,7 @@ import fcntl
 import json
 import os
 import sys
+from contextlib import suppress
 from typing import BinaryIO, NamedTuple
 
 from ..collector.processes import birth_of
@@ -13,6 +14,7 @@ from ..evidence.home import config_file, open_private, write_private
 HOST = "127.0.0.1"
 CALLER_HEADER = "x-agentteam-caller"
 NOTICES_HEADER = "x-agentteam-notices"
+_SERVED = ("collector", "daemon", "evidence", "queries", "reports", "tsdb")
 
 
 class Address(NamedTuple):
@@ -31,8 +33,21 @@ class Address(NamedTuple):
 
 def stamp(folder: str) -> str:
     """Differs when the daemon runs other code, or under another settings file, than its caller."""
-    installed = os.stat(version.__file__).st_mtime_ns
+    # A pull in a clone changes files and not the version.
+    namespace = os.path.dirname(os.path.dirname(version.__file__))
+    installed = max(_last_change(os.path.join(namespace, package)) for package in _SERVED)
     return f"{version.VERSION} {installed} {sys.prefix} {config_file(folder)}"
+
+
+def _last_change(folder: str) -> int:
+    latest = 0
+    for entry in os.scandir(folder):
+        if entry.name.endswith(".py"):
+            with suppress(FileNotFoundError):  # a link to a module that has been removed
+                latest = max(latest, entry.stat().st_mtime_ns)
+        elif entry.is_dir() and entry.name not in ("__pycache__", "static"):
+            latest = max(latest, _last_change(entry.path))
+    return latest
 
 
 def find(folder: str) -> Address | None:

@@ -16,9 +16,7 @@ def pricing_of(settings: Prices, book: PriceBook) -> Pricing:
         at, _, input, read, write, hour, output, _, _ = sample
         if (rates_at := book.rates_of(series.model, series.tier, int(series.band))) is None:
             return 0, input + output
-        tokens = input - read - write, read, write - hour, hour, output
-        dollars = sum(count * rate for count, rate in zip(tokens, rates_at(at), strict=False))
-        return round(dollars * 1e9), 0
+        return round(rates_at(at).cost(input, read, write, hour, output) * 1e9), 0
 
     stamp = hashlib.sha256(f"{settings!r} {version('genai-prices')}".encode()).hexdigest()
     return Pricing(stamp, cost_of)

@@ -1,7 +1,10 @@
 """The daemon's life: it takes the state, listens, serves, and leaves when it is not needed."""
 
+import gc
 import os
+import signal
 import socket
+import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -22,7 +25,14 @@ def serve(folder: str, *, exits_when_idle: bool, ready: Callable[[Address], None
         if other := addresses.find(folder):
             raise ProductError(f"a daemon is already running, as process {other.pid}")
         time.sleep(0.02)  # a command with --no-daemon has it
-    with owned, closing(Service(folder)) as service, _listener(service.settings.port) as listener:
+    # uvicorn raises the signal again as it ends. As an exception, it lets a last delivery happen.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with (
+        suppress(KeyboardInterrupt),
+        owned,
+        closing(Service(folder)) as service,
+        _listener(service.settings.port) as listener,
+    ):
         token, pid = addresses.ensure_token(folder), os.getpid()
         address = Address(
             pid, birth_of(pid) or "", listener.getsockname()[1], addresses.stamp(folder)
@@ -30,7 +40,12 @@ def serve(folder: str, *, exits_when_idle: bool, ready: Callable[[Address], None
         addresses.publish(folder, address)
         ready(address)
         upkeep = Upkeep(service)
-        upkeep.start()  # the first import runs while the web server loads
+        # The first import runs while the web server loads. It gets its workers going first, and
+        # needs the GIL back after each read of a file.
+        sys.setswitchinterval(0.0005)
+        upkeep.start()
+        while not (upkeep.has_run.wait(0.005) or service.progress[0]):
+            pass
         try:
             _run_server(service, listener, address, token, exits_when_idle)
         finally:
@@ -78,5 +93,5 @@ def _run_server(
     )
     server = uvicorn.Server(config)
     app.state.is_stopping = lambda: server.should_exit
-    with suppress(KeyboardInterrupt):
-        server.run(sockets=[listener])
+    gc.freeze()  # the modules stay, so no collection need look at them again
+    server.run(sockets=[listener])

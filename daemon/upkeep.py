@@ -51,6 +51,7 @@ class Upkeep(threading.Thread):
         self._woken, self._stopping = threading.Event(), threading.Event()
         self._sender = _Sender(service, self._stopping)
         self._last_failure = ""
+        self.has_run = threading.Event()
 
     def stop(self) -> None:
         self._stopping.set()
@@ -59,7 +60,9 @@ class Upkeep(threading.Thread):
     def run(self) -> None:
         service = self._service
         self._collect()
+        self.has_run.set()
         self._sender.start()
+        self._stopping.wait(0.3)  # a first report is waiting, and the watcher is slow to load
         swept = time.monotonic()
         with closing(Watcher(service.folder, self._woken.set)) as watcher:
             while not self._stopping.is_set():

@@ -227,7 +227,8 @@ def _scope_flags(material: _Material, query: Query, around: Surroundings) -> Ite
     yield from flags.problem_flags(around, material.start, _TOTAL, runtime)
     if query.truncated:
         yield flags.truncation_flag(_TOTAL)
-    yield from (replace(flag, field=_TOTAL) for flag in around.flags)
+    for flag in around.flags:
+        yield replace(flag, field=_TOTAL) if flag.field == "input" else flag
     if not (material.observed or material.gaps):
         yield flags.no_data_flag(_TOTAL)
     yield from flags.unlogged_flags(around, {each.runtime for each in material.observed}, _TOTAL)

@@ -28,6 +28,15 @@ class Rates(NamedTuple):
     output: float
     tier_known: bool = True  # false when the standard rates stand in for another tier's
 
+    def cost(self, input: int, read: int, write: int, write_1h: int, output: int) -> float:
+        return (
+            (input - read - write) * self.fresh
+            + read * self.read
+            + (write - write_1h) * self.write
+            + write_1h * self.write_1h
+            + output * self.output
+        )
+
 
 class PriceBook:
     def __init__(self, settings: Prices) -> None:
@@ -44,13 +53,14 @@ class PriceBook:
             return None
         if (info := _find(name)) is None:
             return None
-        by_price: dict[str, Rates] = {}
+        by_price: dict[object, Rates] = {}
 
         @cache
         def at_time(at: int) -> Rates:
             moment = datetime.fromtimestamp(at // 1000, UTC)
             price = info.get_prices(moment, _CONTEXTS.get(tier))
-            if (key := repr(price)) not in by_price:
+            # A tier's price is put together anew each time; a standard one is the table's own.
+            if (key := repr(price) if tier in _CONTEXTS else id(price)) not in by_price:
                 known = tier == "standard" or price != info.get_prices(moment)
                 by_price[key] = _probe(price, band)._replace(tier_known=known)
             return by_price[key]

@@ -1,8 +1,9 @@
 """The `usage` report: totals and cost, grouped by period and label."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import cache
 from itertools import groupby
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -95,13 +96,14 @@ def usage_report(
     names = [name for name in by if name not in PERIODS]
     labels = [period_labels(period, zone) for period in periods]
 
+    @cache
     def period_of(bucket: int) -> _Key:
         return tuple([each[bucket] for each in labels])
 
     groups: dict[tuple[_Key, _Key], _Sum] = defaultdict(_Sum)
     whole = _Sum()
     cost_flags: set[tuple[str, str]] = set()
-    for series in totals.usage:
+    for series in _pooled(totals.usage, names):
         named = tuple([getattr(series, name) for name in names])
         rates_at = prices.rates_of(series.model, series.tier, int(series.band))
         for period, rates, first, sums in _stretches(series, period_of, rates_at):
@@ -180,6 +182,16 @@ def _range_of(request: UsageRequest, zone: ZoneInfo, now: int) -> tuple[int, int
     return start, min(end, END_OF_TIME)
 
 
+def _pooled(usage: list[UsageSeries], names: Sequence[str]) -> Iterable[UsageSeries]:
+    """Series that differ only in a label that sets neither a row nor a price become one."""
+    unused: dict[str, Any] = {name: "" for name in ("host", "agent", "origin") if name not in names}
+    pools: dict[tuple[object, ...], UsageSeries] = {}
+    for series in usage:
+        pool = series._replace(samples=[], **unused)
+        pools.setdefault(pool[:-1], pool).samples.extend(series.samples)
+    return pools.values()
+
+
 def _stretches(
     series: UsageSeries, period_of: Callable[[int], _Key], rates_at: Callable[[int], Rates] | None
 ) -> Iterator[tuple[_Key, Rates | None, int, list[int]]]:
@@ -196,14 +208,7 @@ def _cost(series: UsageSeries, sums: list[int], rates: Rates | None) -> tuple[fl
     """The cost, and the code of what makes it inexact."""
     if rates is None:
         return None, "unpriced"
-    input, read, write, hour, output, _, _ = sums
-    cost = (
-        (input - read - write) * rates.fresh
-        + read * rates.read
-        + (write - hour) * rates.write
-        + hour * rates.write_1h
-        + output * rates.output
-    )
+    cost = rates.cost(*sums[:5])
     if not rates.tier_known:
         return cost, "unpriced_tier"
     if series.kind in ("sum", "remainder"):

@@ -2,6 +2,8 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from zlib import crc32
 
 import msgspec
 
@@ -14,13 +16,24 @@ CREATE TABLE series (
     UNIQUE (measurement, labels)
 );
 CREATE TABLE points (
-    series INTEGER, at INTEGER, revision INTEGER, sample BLOB, PRIMARY KEY (series, at)
+    series INTEGER, at INTEGER, revision INTEGER, sample BLOB, checksum INTEGER,
+    PRIMARY KEY (series, at)
 ) WITHOUT ROWID
 """
 
 _encode = msgspec.msgpack.encode
-_decode_labels = msgspec.msgpack.Decoder(Labels).decode
+_decode_labels = lru_cache(maxsize=64)(msgspec.msgpack.Decoder(Labels).decode)
 _decode_sample = msgspec.msgpack.Decoder(Sample).decode
+
+
+def _checked(labels: bytes, rows: Iterable[tuple[bytes, int]]) -> list[Sample]:
+    """SQLite does not notice changed bytes inside a row, which would be a wrong figure."""
+    seed, samples = crc32(labels), []
+    for sample, checksum in rows:
+        if crc32(sample, seed) != checksum:
+            raise msgspec.DecodeError("a stored point fails its checksum")
+        samples.append(_decode_sample(sample))
+    return samples
 
 
 class PointTable:
@@ -43,19 +56,21 @@ class PointTable:
     def get(self, measurement: Measurement, labels: Labels, at: int) -> Sample | None:
         if (series := self.series_of(measurement).get(labels)) is None:
             return None
-        query = "SELECT sample FROM points WHERE series = ? AND at = ?"
-        row = self._db.execute(query, (series, at)).fetchone()
-        return _decode_sample(row[0]) if row else None
+        query = "SELECT sample, checksum FROM points WHERE series = ? AND at = ?"
+        rows = self._db.execute(query, (series, at)).fetchall()
+        return _checked(_encode(labels), rows)[0] if rows else None
 
     def put(self, points: Iterable[Point]) -> list[tuple[int, int]]:
         """Keep each point unless a higher revision is there. Returns their (series, time)."""
-        rows = [
-            (self._series_id(measurement, labels), sample[0], sample[1], _encode(sample))
-            for measurement, labels, sample in points
-        ]
+        rows, known = [], {}
+        for measurement, labels, sample in points:
+            if (key := (measurement.name, labels)) not in known:
+                known[key] = self._series_id(measurement, labels), crc32(_encode(labels))
+            (series, seed), blob = known[key], _encode(sample)
+            rows.append((series, sample[0], sample[1], blob, crc32(blob, seed)))
         self._db.executemany(
-            "INSERT INTO points VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
-            " revision = excluded.revision, sample = excluded.sample"
+            "INSERT INTO points VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET revision ="
+            " excluded.revision, sample = excluded.sample, checksum = excluded.checksum"
             " WHERE excluded.revision >= revision",
             rows,
         )
@@ -64,14 +79,16 @@ class PointTable:
     def read(self, selection: Selection) -> Reading:
         measurement, start, end, match, left = selection
         wanted = [(measurement.labels.index(name), value) for name, value in match.items()]
-        query = "SELECT sample FROM points WHERE series = ? AND at >= ? AND at < ? LIMIT ?"
+        query = (
+            "SELECT sample, checksum FROM points WHERE series = ? AND at >= ? AND at < ? LIMIT ?"
+        )
         found: dict[Labels, list[Sample]] = {}
         for labels, series in self.series_of(measurement).items():
             if any(labels[index] != value for index, value in wanted):
                 continue
             rows = self._db.execute(query, (series, start, end, left + 1)).fetchall()
-            if samples := [_decode_sample(sample) for (sample,) in rows[:left]]:
-                found[labels] = samples
+            if rows and left:
+                found[labels] = _checked(_encode(labels), rows[:left])
             left -= len(rows)
             if left < 0:
                 return Reading(found, truncated=True)
@@ -79,9 +96,11 @@ class PointTable:
 
     def select(self, rest_of_query: str, *parameters: object) -> Iterator[Point]:
         """The points that a join or filter over `points` and `series` picks."""
-        query = "SELECT measurement, labels, sample FROM points JOIN series ON id = points.series"
-        for name, labels, sample in self._db.execute(f"{query} {rest_of_query}", parameters):
-            yield Point(MEASUREMENTS[name], _decode_labels(labels), _decode_sample(sample))
+        query = "SELECT measurement, labels, sample, checksum FROM points"
+        query += f" JOIN series ON id = points.series {rest_of_query}"
+        for name, labels, blob, checksum in self._db.execute(query, parameters):
+            (sample,) = _checked(labels, [(blob, checksum)])
+            yield Point(MEASUREMENTS[name], _decode_labels(labels), sample)
 
     def delete(self, family: Family, before: int) -> bool:
         """Returns whether anything was there to delete."""

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
 from ...evidence import limits
+from ...evidence.clock import evidence_horizon
 from ...evidence.keys import Key
 from ...evidence.quality import UNKNOWN_FORMAT
 from ...evidence.usage import Observation
@@ -18,6 +19,9 @@ Whole = Annotated[int, Meta(ge=0, le=1 << 53)]  # a time or a position that the 
 Counts = tuple[int, ...]  # input, cache read, cache write, output, 1-hour write
 NO_COUNTS: Counts = (0, 0, 0, 0, 0)
 ODD_RECORD = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+_NAIVE_EPOCH = datetime(1970, 1, 1)  # a time with no zone is in UTC
+_EPOCH = _NAIVE_EPOCH.replace(tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 _EARLIEST = 1_577_836_800_000  # 2020, before any runtime
 _LATEST = 4_102_444_800_000  # 2100
 
@@ -93,7 +97,7 @@ class Tools:
 
     def __init__(self, salt: bytes, key: Key, now: int) -> None:
         self._arguments = salt, key, now
-        self._hasher = hashlib.blake2b(digest_size=8, key=salt)
+        self._hasher = hashlib.blake2s(digest_size=8, key=salt)
         self.key = key
         self.now = now
         self._latest = now + limits.FUTURE_MS
@@ -116,12 +120,10 @@ class Tools:
 
     def time(self, stamp: object) -> int:
         """An ISO time or a number of milliseconds, or 0 if it is missing or impossible."""
-        if isinstance(stamp, str):
+        if type(stamp) is str:
             try:
                 moment = datetime.fromisoformat(stamp)
-                if moment.tzinfo is None:
-                    moment = moment.replace(tzinfo=UTC)
-                stamp = moment.timestamp() * 1000 + 0.01  # a float may fall just short
+                stamp = (moment - (_EPOCH if moment.tzinfo else _NAIVE_EPOCH)) // _MILLISECOND
             except (ValueError, OverflowError):
                 return 0
         elif not isinstance(stamp, int | float):
@@ -131,6 +133,10 @@ class Tools:
         if self._latest < stamp < _LATEST:
             self.refused_future.append(int(stamp))
         return 0
+
+    def is_dormant(self, job: Job) -> bool:
+        """No state is kept for such a source. If it ever changes, it is read from its start."""
+        return job.signature[2] // 1_000_000 < evidence_horizon(self.now)
 
     def modified(self, job: Job) -> int:
         return self.time(job.signature[2] // 1_000_000) or self.now

@@ -2,7 +2,8 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -12,8 +13,10 @@ from ...evidence import blocks, limits
 from ...evidence.blocks import Block, PartClass, estimate_tokens
 from ...evidence.keys import Key
 from ...evidence.usage import Detail
+from .base import ODD_RECORD
 
 _MAIN_FILES = ("CLAUDE.md", "AGENTS.md", "AGENTS.override.md")
+_SKILL_LINE = re.compile(r"- [a-z0-9][a-z0-9._:-]{0,63}: ")
 _OPEN_TOOL_CALLS = 256
 
 
@@ -42,7 +45,7 @@ class Context:
         """A record of an unexpected shape makes exposure `limited`, and never loses usage."""
         try:
             yield
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except ODD_RECORD:
             self.state.doubtful = True
 
     def block(self, id: str, kind: PartClass, text: str) -> Block:
@@ -66,11 +69,17 @@ class Context:
         identity = blocks.TASK_UNAVAILABLE if attached else self._key.fingerprint(text)
         self.state.tasks.setdefault(turn, []).append(identity)
 
-    def list_skills(self, listing: str) -> None:
-        """Each `- name: description` line, so that a skill that is never loaded can be named."""
+    def list_skills(self, listing: str, names: Container[str] | None = None) -> None:
+        """Each `- name: description` line, so that a skill that is never loaded can be named.
+
+        A description can have such lines too, and its words must not be stored as names. Where
+        the log does not give the `names`, only what is spelled like one counts.
+        """
         for line in listing.splitlines():
-            if line.startswith("- ") and (name := line[2:].split(": ")[0].split(" ")[0]):
-                listed = self.block(blocks.SKILL + name.rstrip(":"), "listed", line)
+            name = line[2:].split(": ")[0]
+            named = _SKILL_LINE.match(line) if names is None else name in names
+            if line.startswith("- ") and named:
+                listed = self.block(blocks.SKILL + name, "listed", line)
                 self.state.entered[f"listed {listed.id}"] = listed
 
     def instruction_id(self, path: str) -> str:

@@ -93,6 +93,14 @@ class LogDecoder(ABC, Generic[Record, State]):
             Observation(key, 0, at, runtime, agent, state.session, turn, origin, "none", flags)
         )
 
+    def emit(self, call: Observation) -> None:
+        """A call takes the place of its own gap here, which spares the books a revision."""
+        found = self.outcome.observations
+        if found and found[-1].kind == "none" and found[-1].key == call.key:
+            found[-1] = call
+        else:
+            found.append(call)
+
     def skip(self, what: object, flag: int) -> None:
         self.skipped += 1
         if self.skipped <= _CAREFUL_LINES or flag == quality.TOO_LARGE:
@@ -162,7 +170,7 @@ def unpack(raw: msgspec.Raw) -> Any:
 
 def open_log(path: str) -> io.BufferedReader:
     if not path.endswith(".zst"):
-        return open(path, "rb")
+        return open(path, "rb", buffering=16 * 1024)
     from .compressed import Expansion  # a worker seldom needs it
 
     return io.BufferedReader(Expansion(path))
@@ -199,7 +207,7 @@ def read_log(kind: type[LogDecoder[Any, Any]], job: Job, tools: Tools) -> Outcom
             log.skip("the rest", gap)
         elif compressed:
             cursor.torn |= not cursor.offset
-        else:
+        elif outcome.more or not tools.is_dormant(job):
             cursor.check = _check(file, cursor.offset)
             cursor.state = log.stored_state()
     cursor.version, cursor.skipped = log.state.version, before.skipped + log.skipped
@@ -240,6 +248,8 @@ def _pieces(file: io.BufferedReader) -> Iterator[tuple[bytes | memoryview | None
         end = chunk.rfind(b"\n", 0, size) + 1
         if end:
             yield view[:end], end
+        if end == size < len(chunk):
+            return  # a short read is the end, and among tiny files the next would cost as much
         if end == size:
             continue
         line = bytes(view[end:size]) + file.readline(limits.LOG_LINE_BYTES)

@@ -238,3 +238,12 @@ def test_t1_a_task_is_what_the_operator_typed_and_is_stable_across_restarts(mach
     assert plain == fingerprint("b", prompt(2, "<task-notification>done", session="b"))
     assert plain != fingerprint("c", prompt(2, "And this", session="c"))
     assert plain != fingerprint("d", prompt(2, [{"type": "image"}], session="d"))
+
+
+@pytest.mark.parametrize("names", [{}, {"names": ["deploy"]}])
+def test_p1_a_list_in_a_skills_description_is_not_taken_for_skills(machine, names):
+    listing = "- deploy: ships it\n- CANARY-step: first\n- 先备份数据库\n- canary and more: x"
+    log = [attachment(0, "skill_listing", content=listing, **names), answer("a", 1)]
+    machine.write(claude_path(), log)
+    unused = [o["id"] for o in machine.analyze()["opportunities"] if o["kind"] == "unused_skill"]
+    assert unused == ["skill.deploy"]

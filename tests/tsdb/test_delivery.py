@@ -293,7 +293,7 @@ def test_a_daemon_that_is_interrupted_sends_what_it_has(server, new_machine):
     machine.cli("ingest", "-", input=lines([sent(1)]))
     eventually(lambda: stored_input(machine))
     machine.cli("ingest", "-", input=lines([sent(20)]))  # while the sender rests
-    os.kill(address.find(str(machine.state)).pid, signal.SIGINT)
+    os.kill(address.find(str(machine.state)).pid, signal.SIGTERM)
     eventually(lambda: not address.find(str(machine.state)))
     assert stored_input(machine) == 21
 

@@ -89,7 +89,7 @@ class ClaudeContext(Context):
             self._instructions(attachment["content"])
         elif kind == "skill_listing":
             self.add(blocks.SKILLS_LISTING, "controllable", attachment["content"])
-            self.list_skills(attachment["content"])
+            self.list_skills(attachment["content"], attachment.get("names"))
         elif kind == "invoked_skills":
             for skill in attachment["skills"]:
                 self.add(blocks.SKILL + skill["name"], "controllable", skill["content"])

@@ -42,6 +42,7 @@ class _Response(Struct, array_like=True, gc=False):
     flags: int  # those that all its lines share
     prompts: int  # the log's counts when it was last seen
     user_lines: int
+    at: int = 0
 
 
 class _State(LogState, kw_only=True):
@@ -227,7 +228,7 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
     def _report(self, line: Line, message: Message, response: _Response, *, first: bool) -> None:
         state, usage = self.state, message.usage
         assert usage is not None
-        at = self.tools.time(line.timestamp)
+        at = response.at = response.at or self.tools.time(line.timestamp)
         flags = response.flags
         if not at:
             self.when(state.stamp)
@@ -276,10 +277,8 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             # The usual revision is settled here, which halves the work downstream.
             call.at, call.detail = min(at, last.at), last.detail
             found[-1] = call
-        elif found and found[-1].kind == "none" and found[-1].key == call.key:
-            found[-1] = call
         else:
-            found.append(call)
+            self.emit(call)
 
     def _iterations(self, whole: Observation, iterations: list[Iteration]) -> list[Observation]:
         """One response can be several model calls. Its own usage leaves an advisor's out."""

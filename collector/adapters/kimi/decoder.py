@@ -46,6 +46,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
     highest_major = 1
     decoder = msgspec.json.Decoder(Line, strict=False)
     state_type = _State
+    _call_here: Observation
 
     def __init__(self, job: Job, tools: Tools, stored: bytes | None) -> None:
         super().__init__(job, tools, stored)
@@ -57,6 +58,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
         self._origin: Origin = "root" if self._name == "main" else "subagent"
         if not stored:
             self._open(session)
+        self._record_here: tuple[int, Usage] | None = None  # the latest in this job
         self._context = None
         if job.detailed and self._origin == "root":
             self.state.context = self.state.context or ContextState()
@@ -125,6 +127,9 @@ class KimiDecoder(LogDecoder[Line, _State]):
             state.step_model = event.model or state.step_model
             if state.step_recorded and state.step_model:
                 state.models[state.alias] = state.step_model
+            if self._record_here == (state.step, event.usage):  # no need to report it twice
+                self._call_here.model = state.step_model
+                return
             cut = event.finish_reason == "interrupted" and not state.step_recorded
             flags = quality.UNFINISHED if cut else 0
             self._report(line.time, state.step, event.usage, self._origin, state.step_model, flags)
@@ -151,6 +156,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
                 origin = "unknown"
         state.requested = ""
         self._report(line.time, key, line.usage, origin, model, 0)
+        self._record_here, self._call_here = (key, line.usage), self.outcome.observations[-1]
 
     def _older(self, line: Line) -> None:
         try:
@@ -189,7 +195,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
         if key == state.step:
             state.reported = key
         read, write = usage.input_cache_read, usage.input_cache_creation
-        self.outcome.observations.append(
+        self.emit(
             Observation(
                 key,
                 0,

@@ -117,6 +117,7 @@ def _entries(
 ) -> Iterator[Entry]:
     """Version 2 migrates messages under their own ids, and leaves the old tables in place."""
     seen: set[str] = set()
+    parts = _parts(db, session_id, columns["part"], detailed) if "message" in tables else {}
     for table in tables:
         role = "type" if "type" in columns[table] else "''"
         created = "time_created" if "time_created" in columns[table] else "0"
@@ -126,25 +127,28 @@ def _entries(
             if id in seen:
                 continue
             seen.add(id)
-            parts = _parts(db, id, detailed) if table == "message" and columns["part"] else []
-            yield Entry(str(id), data, parts, kind, at or 0)
+            yield Entry(str(id), data, parts.pop(id, []), kind, at or 0)
 
 
-def _parts(db: sqlite3.Connection, message_id: str, detailed: bool) -> list[bytes | None]:
-    only_steps = "" if detailed else "instr(data, '\"step-') AND "
-    rows = _rows(db, "part", "0", "message_id = ? ORDER BY id", message_id, only_steps)
-    return [data for data, _ in rows]
+def _parts(
+    db: sqlite3.Connection, session_id: str, columns: set[str], detailed: bool
+) -> dict[str, list[bytes | None]]:
+    """A session's parts, in order, by message. Only the steps are needed for the totals."""
+    chosen = "message_id IN (SELECT id FROM message WHERE session_id IS ?) ORDER BY message_id, id"
+    parts: dict[str, list[bytes | None]] = defaultdict(list)
+    for data, message_id in _rows(db, "part", "message_id", chosen, session_id) if columns else ():
+        if detailed or data is None or b'"step-' in data:
+            parts[message_id].append(data)
+    return parts
 
 
 def _rows(
-    db: sqlite3.Connection, table: str, about: str, chosen: str, key: str, shortcut: str = ""
+    db: sqlite3.Connection, table: str, about: str, chosen: str, key: str
 ) -> Iterator[tuple[Any, ...]]:
     """Each row's data, or None where SQLite refuses it as too large, and then `about`."""
     data, given = "coalesce(CAST(data AS BLOB), x'')", 0
     with suppress(sqlite3.DataError):
-        query = f"SELECT {data}, {about} FROM {table} WHERE {shortcut}{chosen}"
-        rows = db.execute(query, (key,))
-        for row in rows.fetchall() if shortcut else rows:  # `given` must count every row
+        for row in db.execute(f"SELECT {data}, {about} FROM {table} WHERE {chosen}", (key,)):
             given += 1
             yield row
         return
