@@ -150,7 +150,7 @@ def main():
     args = parser.parse_args()
     print("| What | Median |\n|---|---|")
     with tempfile.TemporaryDirectory() as history:
-        write_history(Path(history), "current", mib=160, seed=3, days=6)
+        write_history(Path(history), "current", mib=190, seed=3, days=6)
         with scratch(Path(history)) as bench:
             if args.settings:
                 bench.state.mkdir()

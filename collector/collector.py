@@ -17,8 +17,8 @@ from ..evidence.events import Event, decode_events
 from ..evidence.keys import Key
 from ..evidence.settings import Settings
 from ..evidence.switch import Switch
-from ..tsdb.port import END_OF_TIME, DeniedError, Point, Tsdb
-from ..tsdb.schema import FAMILIES, Family
+from ..tsdb.port import END_OF_TIME, DeniedError, Point, Selection, Tsdb
+from ..tsdb.schema import FAMILIES, USAGE, Family
 from ..tsdb.sqlite import scrub, transaction
 from . import adoption, running_totals, spool
 from .adapters.base import Tools
@@ -253,9 +253,16 @@ class Collector:
                         if entered > _OBSERVATIONS_PER_COMMIT:
                             finished = False
                             break
+                if not finished and (self.adopted or self._has_empty_store()):
+                    self._deliver()  # while the workers read on
         finally:
             self.progress = 0, 0
         self.survey = survey._replace(jobs=[])
+
+    def _has_empty_store(self) -> bool:
+        """Any other is adopted only once all logs are read, to see what they account for."""
+        anything = Selection(USAGE, 0, END_OF_TIME, {}, 1)
+        return not self.tsdb.remote and not self.tsdb.read(anything).series
 
     def _enter(self, books: Books, batch: Batch, problems: list[Problem]) -> int:
         books.offer([each for _, outcome in batch for each in outcome.observations])

@@ -1,5 +1,6 @@
 """The running value of every point: what each observation adds to it, or takes back."""
 
+import operator
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -96,11 +97,10 @@ class Tally:
         key = measurement.name, labels, at - at % measurement.step
         if (sums := self._changes.get(key)) is None:
             sums = self._changes[key] = [0] * len(values)
-        for index, value in enumerate(values):
-            if measurement is USAGE and index == _LAST:
-                sums[index] = max(sums[index], value)
-            else:
-                sums[index] += sign * value
+        last = max(sums[_LAST], values[_LAST]) if measurement is USAGE else None
+        sums[:] = map(operator.add if sign > 0 else operator.sub, sums, values)
+        if last is not None:
+            sums[_LAST] = last
 
     def set(self, measurement: Measurement, labels: Labels, at: int, values: Sequence[int]) -> None:
         at -= at % measurement.step

@@ -3,7 +3,6 @@
 Every command imports this, so it imports almost nothing until it must.
 """
 
-import http.client
 import json
 import os
 import signal
@@ -45,6 +44,8 @@ def call(
                 return _in_this_process(folder, operation, body, who, progress)
     for attempt in range(3):
         address = running_daemon(folder)
+        import http.client  # only now, while a new daemon is already reading
+
         try:
             return _post(folder, address, operation, body, who, progress)
         except (OSError, http.client.HTTPException) as error:
@@ -153,6 +154,8 @@ def _post(
     who: Mapping[str, object],
     progress: "Progress | None" = None,
 ) -> bytes:
+    import http.client
+
     headers = {
         "Authorization": f"Bearer {addresses.read_token(folder)}",
         addresses.CALLER_HEADER: json.dumps(who),

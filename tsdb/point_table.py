@@ -119,8 +119,7 @@ class PointTable:
     def _series_id(self, measurement: Measurement, labels: Labels) -> int:
         known = self.series_of(measurement)
         if labels not in known:
-            (known[labels],) = self._db.execute(
-                "INSERT INTO series (measurement, retention, labels) VALUES (?, ?, ?) RETURNING id",
-                (measurement.name, RETENTION_LABEL[measurement.family], _encode(labels)),
-            ).fetchone()
+            row = measurement.name, RETENTION_LABEL[measurement.family], _encode(labels)
+            query = "INSERT INTO series (measurement, retention, labels) VALUES (?, ?, ?)"
+            known[labels] = self._db.execute(query, row).lastrowid or 0
         return known[labels]

@@ -170,7 +170,7 @@ def unpack(raw: msgspec.Raw) -> Any:
 
 def open_log(path: str) -> io.BufferedReader:
     if not path.endswith(".zst"):
-        return open(path, "rb", buffering=16 * 1024)
+        return io.BufferedReader(io.FileIO(path), 16 * 1024)
     from .compressed import Expansion  # a worker seldom needs it
 
     return io.BufferedReader(Expansion(path))
