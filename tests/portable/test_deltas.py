@@ -1,6 +1,7 @@
 """X6 and X7: what a comparison shows."""
 
 import json
+import re
 
 import msgspec
 import pytest
@@ -174,3 +175,13 @@ def test_swapping_the_sides_keeps_the_state_and_negates_the_deltas(first, second
         name: (d["candidate"], d["baseline"], -d["delta"])
         for name, d in every_delta(backward).items()
     }
+
+
+def test_x1_a_comparison_has_its_deltas_and_no_verdict_or_statistics():
+    found = compared(portable(), second_launch(root=1500, cache_read=900, blocks=SHORTER))
+    sides = {"baseline", "candidate"}
+    facts = {"schema", "state", "reasons", "notes", "changedVariable", "deltas", "ledger"}
+    assert set(found) == facts | sides
+    assert not re.search(
+        r"improv|regress|better|worse|significan", json.dumps(found), re.IGNORECASE
+    )

@@ -247,3 +247,20 @@ def test_p1_a_list_in_a_skills_description_is_not_taken_for_skills(machine, name
     machine.write(claude_path(), log)
     unused = [o["id"] for o in machine.analyze()["opportunities"] if o["kind"] == "unused_skill"]
     assert unused == ["skill.deploy"]
+
+
+@pytest.mark.parametrize(
+    ("tasks", "state"),
+    [
+        ([], "none"),
+        ([{"text": "a"}], "single"),
+        ([{"text": "a"}, {"text": "b"}], "several"),
+        ([{"text": "a"}, {"text": "a", "attachments": 1}], "unavailable"),
+    ],
+)
+def test_t2_t3_no_payload_is_ignored_and_an_unavailable_one_fails_closed(machine, tasks, state):
+    machine.ingest(
+        launch(), block("rules", 1), *(event("task", **task) for task in tasks), call("a")
+    )
+    found = machine.analyze(run="last")["comparability"]
+    assert (found["taskState"], found["taskPayload"] is not None) == (state, state == "single")

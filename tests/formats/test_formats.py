@@ -1,0 +1,101 @@
+"""What a released version stored opens whole in this one.
+
+Each folder is a state of one format, as SQL. For a new format, run this file as a program with
+`tests` on PYTHONPATH, and name the new folder.
+"""
+
+import sqlite3
+import sys
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from agentteam.evidence.errors import ProductError
+from agentteam.tsdb.sqlite import connect
+from support import logs
+from support.machine import NOON, Machine
+
+FORMATS = sorted(key.parent for key in Path(__file__).parent.glob("*/key"))
+DATABASES = ("state", "tsdb")
+CLAUDE = [
+    logs.prompt(1, "Fix it", promptId="p1"),
+    logs.answer("a", 2),
+    logs.cost_state((15, 150, 25, 9)),
+]
+CODEX = [*logs.codex_start(), *logs.token_counts([(100, 0, 10)])]
+COUNTER = {"scope": "t", "generation": 1, "fromZero": True}
+EVENTS = [
+    logs.launch(),
+    logs.event("tie", session="s1", turn="p1"),
+    logs.launch("L2", 5, agent="planner", runtime="own"),
+    logs.event(
+        "context", "L2", 6, id=1, block="rules", text="x" * 400, **{"class": "controllable"}
+    ),
+    logs.used(1000, name="L2", second=7, invocation="c1", exposed=True),
+    logs.used(7, name="L2", second=8, origin="subagent", counter=COUNTER),
+]
+TOTAL = 190 + 100 + 1000 + 7
+
+
+def work(machine):
+    machine.write(logs.claude_path(), CLAUDE)
+    machine.write(logs.codex_path(), CODEX)
+    machine.ingest(*EVENTS)
+
+
+@pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
+def test_a_stored_state_opens_whole_and_still_knows_what_it_counted(machine, stored):
+    machine.state.mkdir()
+    for name in ("key", "switch.json"):
+        (machine.state / name).write_bytes((stored / name).read_bytes())
+    for name in DATABASES:
+        with closing(sqlite3.connect(machine.state / f"{name}.sqlite")) as db:
+            db.executescript((stored / f"{name}.sql").read_text())
+    report = machine.analyze()
+    assert report["summary"]["totalObservedInput"] == TOTAL
+    runs = [
+        (run["agent"], run["input"], run["context"]["controllableExposure"])
+        for run in report["runs"]
+    ]
+    assert runs == [("planner", 1000, 100), ("reviewer", 130, None)]
+    work(machine)
+    assert machine.analyze()["summary"] == report["summary"]
+    assert not list(machine.state.glob("*damaged*"))
+
+
+def test_migrations_run_once_each_in_order_and_a_failed_one_changes_nothing(tmp_path):
+    path = str(tmp_path / "any.sqlite")
+    steps = ["CREATE TABLE t (n); INSERT INTO t VALUES (1)", "UPDATE t SET n = n + 1"]
+    connect(path, steps[:1]).close()
+    with pytest.raises(sqlite3.OperationalError):
+        connect(path, [steps[0], f"{steps[1]}; not SQL"])
+    for _ in range(2):
+        with closing(connect(path, steps)) as db:
+            assert db.execute("SELECT n FROM t").fetchall() == [(2,)]
+    with pytest.raises(ProductError, match="newer release"):
+        connect(path, steps[:1])
+
+
+def freeze(folder):
+    folder.mkdir()
+    with tempfile.TemporaryDirectory() as scratch:
+        machine = Machine(Path(scratch), NOON)
+        machine.analyze()
+        work(machine)
+        machine.analyze()
+        machine.close()
+        for name in ("key", "switch.json"):
+            (folder / name).write_bytes((machine.state / name).read_bytes())
+        for name in DATABASES:
+            with closing(sqlite3.connect(machine.state / f"{name}.sqlite")) as db:
+                if name == "state":
+                    db.execute("DELETE FROM notes WHERE name = 'roots'")  # scratch folders
+                (version,) = db.execute("PRAGMA user_version").fetchone()
+                statements = [*db.iterdump(), f"PRAGMA user_version = {version};\n"]
+            (folder / f"{name}.sql").write_text("\n".join(statements))
+
+
+if __name__ == "__main__":
+    freeze(Path(sys.argv[1]))
