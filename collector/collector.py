@@ -32,7 +32,7 @@ from .scanning import Batch, scan, work_of
 from .sources import Problem, Sources, Survey, torn_line
 from .state import open_state, read_note, write_note
 
-_OBSERVATIONS_PER_COMMIT = 30_000
+_OBSERVATIONS_PER_COMMIT = 60_000
 _DETAILED_WEIGHT = 6  # an observation with detail takes this much more memory
 
 

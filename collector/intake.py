@@ -1,6 +1,6 @@
 """Events from orchestrators and the spool, entered into the books."""
 
-import os
+import random
 import zlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -39,6 +39,7 @@ class Intake:
         self._found: list[Observation] = []
         self._sessions: set[int] = set()
         self._turns: set[int] = set()
+        self._random = random.Random()  # keys for what has no id; seeded by the system
         self._keys: dict[str, int] = {}
         self._counters: dict[int, Counter] = {}
         self._held: dict[int, dict[str, Block]] = {}  # by launch
@@ -211,7 +212,7 @@ class Intake:
     def _blank(self, agent: str, runtime: str, launch: Launch | None, at: int) -> Observation:
         turn = launch.key if launch else 0
         session = turn or self._tools.session(runtime, f"sent by {agent}")
-        key = int.from_bytes(os.urandom(8)) >> 1
+        key = self._random.getrandbits(63)
         return Observation(key, 0, at, runtime, agent, session, turn, "root", "none", SENT)
 
     def _usage(self, event: UsageEvent, launch: Launch | None, at: int) -> None:

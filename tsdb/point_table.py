@@ -11,10 +11,8 @@ from .port import Labels, Point, Reading, Sample, Selection
 from .schema import MEASUREMENTS, RETENTION_LABEL, Family, Measurement
 
 TABLES = """
-CREATE TABLE series (
-    id INTEGER PRIMARY KEY, measurement TEXT, retention TEXT, labels BLOB,
-    UNIQUE (measurement, labels)
-);
+CREATE TABLE series (id INTEGER PRIMARY KEY, measurement TEXT, retention TEXT, labels BLOB);
+CREATE INDEX series_by_measurement ON series (measurement);
 CREATE TABLE points (
     series INTEGER, at INTEGER, revision INTEGER, sample BLOB, checksum INTEGER,
     PRIMARY KEY (series, at)
