@@ -34,9 +34,8 @@ def work_of(job: Job) -> int:
 def scan(jobs: list[Job], tools: Tools) -> Iterator[Batch]:
     """Oldest first, so that an original usually precedes its copies; large ones start early."""
     queue = deque(sorted(jobs, key=lambda job: (work_of(job) < _BATCH_BYTES, job.signature[2])))
-    # This process reads too, but often waits for the disk or the GIL, so each core gets a worker.
-    cores = os.cpu_count() or 1
-    count = min(cores * (cores > 1), _MOST_WORKERS, sum(map(work_of, jobs)) // _WORTH_A_WORKER)
+    spare_cores = (os.cpu_count() or 1) - 1
+    count = min(spare_cores, _MOST_WORKERS, sum(map(work_of, jobs)) // _WORTH_A_WORKER)
     with ExitStack() as stack:
         workers = [stack.enter_context(closing(_Worker())) for _ in range(count)]
 
