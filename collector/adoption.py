@@ -12,10 +12,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..evidence import quality
-from ..evidence.clock import bucket_of
+from ..evidence.clock import END_OF_TIME, bucket_of
 from ..evidence.errors import ProductError
 from ..evidence.usage import INHERITED, UNCOUNTED, Observation
-from ..tsdb.port import END_OF_TIME, Labels, Point, Reader, Sample, Selection
+from ..tsdb.port import Labels, Point, Reader, Sample, Selection
 from ..tsdb.schema import GAPS, USAGE, WRITER, Measurement
 from .books import Books
 from .outbox import enqueue, with_host

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..evidence.clock import BUCKET, DAY, evidence_horizon
+from ..evidence.clock import BUCKET, DAY, END_OF_TIME, evidence_horizon
 from ..evidence.errors import InputError, UnreachableError
 from ..evidence.events import Event, decode_events
 from ..evidence.keys import Key
 from ..evidence.settings import Settings
 from ..evidence.switch import Switch
-from ..tsdb.port import END_OF_TIME, DeniedError, Point, Selection, Tsdb
+from ..tsdb.port import DeniedError, Point, Selection, Tsdb
 from ..tsdb.schema import FAMILIES, USAGE, Family
 from ..tsdb.sqlite import scrub, transaction
 from . import adoption, running_totals, spool

@@ -4,8 +4,8 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from ..evidence.clock import BUCKET, DAY, HOUR, evidence_horizon
-from ..tsdb.port import END_OF_TIME, Traits
+from ..evidence.clock import BUCKET, DAY, END_OF_TIME, HOUR, evidence_horizon
+from ..tsdb.port import Traits
 from ..tsdb.schema import FAMILIES, Family
 from ..tsdb.wire import rounded_up
 from . import adoption

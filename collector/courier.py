@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..evidence.clock import DAY, HOUR, bucket_of, evidence_horizon, iso
+from ..evidence.clock import DAY, END_OF_TIME, HOUR, bucket_of, evidence_horizon, iso
 from ..evidence.errors import UnreachableError
-from ..tsdb.port import END_OF_TIME, DeniedError, Labels, PartlyStoredError, Point, Sample
+from ..tsdb.port import DeniedError, Labels, PartlyStoredError, Point, Sample
 from ..tsdb.schema import COST, FAMILIES, USAGE, WRITER, Family, Measurement
 from ..tsdb.wire import rounded_up
 from . import adoption

@@ -1,6 +1,6 @@
 """A report's view of a TSDB server: its points, and over them this host's that it lacks."""
 
-from ..evidence.clock import iso
+from ..evidence.clock import EARLIEST, iso
 from ..evidence.errors import UnreachableError
 from ..evidence.quality import Flag
 from ..tsdb.port import Point, Reading, Selection, highest_revisions, within_budget
@@ -10,7 +10,6 @@ from .connection import Connection
 from .courier import was_shed
 from .tally import NO_HOST
 
-_FIRST_LOGS = 1_577_836_800_000  # 2020: nothing earlier is ever counted
 _ROOT = "rootRuntimeInput"  # what missing evidence lowers; the totals stay exact
 
 
@@ -79,7 +78,7 @@ class Overlay:
     def _flag_other_hosts(self, selection: Selection, stored: Reading) -> None:
         traits = self._connection.traits(selection.measurement.family)
         kept_from = self._connection.now() - traits.retention if traits.retention else 0
-        if kept_from > max(selection.start, _FIRST_LOGS):
+        if kept_from > max(selection.start, EARLIEST):
             reason = f"The TSDB has dropped other hosts' totals from before {iso(kept_from)[:10]}."
             self._flag("tsdb_retention", reason, "Raise the server's retention.")
         if traits.merges:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 
-from ..tsdb.port import END_OF_TIME, Selection
+from ..evidence.clock import END_OF_TIME
+from ..tsdb.port import Selection
 from ..tsdb.schema import USAGE
 from .books import Books
 from .state import read_note, write_note

@@ -16,6 +16,7 @@ from ..collector.connection import Connection, RetiredError
 from ..collector.courier import Courier, Pricing
 from ..collector.overlay import Overlay
 from ..evidence import clock
+from ..evidence.clock import END_OF_TIME
 from ..evidence.errors import ProductError
 from ..evidence.home import config_file
 from ..evidence.keys import Key
@@ -31,7 +32,6 @@ from ..reports.requests import AnalyzeRequest, UsageRequest
 from ..reports.usage import usage_report
 from ..tsdb import embedded
 from ..tsdb.backends import open_backend
-from ..tsdb.port import END_OF_TIME
 from ..tsdb.schema import ACTIVITY
 from .recovery import is_damage, set_aside_damaged
 

@@ -7,6 +7,8 @@ HOUR = 60 * MINUTE
 DAY = 24 * HOUR
 BUCKET = 15 * MINUTE  # every time zone's offset is a multiple of this
 EVIDENCE_RETENTION = 7 * DAY
+EARLIEST = 1_577_836_800_000  # 2020, before any runtime: nothing earlier is ever counted
+END_OF_TIME = 1 << 42
 
 
 def now() -> int:

@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from ..tsdb.port import Labels, Reader, Sample, Selection
 from ..tsdb.schema import Measurement
 
-END_OF_TIME = 1 << 42
-
 
 class Query:
     def __init__(self, reader: Reader, host: str, epoch: str, budget: int) -> None:

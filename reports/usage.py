@@ -10,10 +10,10 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from ..evidence.clock import iso
+from ..evidence.clock import END_OF_TIME, iso
 from ..evidence.errors import InputError
 from ..evidence.quality import GAPS_BY_CODE, Flag
-from ..queries.reading import END_OF_TIME, Query, field_sums
+from ..queries.reading import Query, field_sums
 from ..queries.totals import Totals, UsageSeries, read_totals
 from . import flags
 from .flags import Surroundings

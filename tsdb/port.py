@@ -6,7 +6,6 @@ from typing import NamedTuple, Protocol
 from ..evidence.errors import UnreachableError
 from .schema import Family, Measurement
 
-END_OF_TIME = 1 << 42
 Labels = tuple[str, ...]  # in the order of `Measurement.labels`
 Sample = tuple[int, ...]  # time, revision, then the values in the order of `Measurement.fields`
 

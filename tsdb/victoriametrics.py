@@ -7,12 +7,11 @@ from contextlib import suppress
 import msgspec
 
 from ..evidence.backend_settings import Auth, BackendSettings
-from ..evidence.clock import BUCKET, DAY, EVIDENCE_RETENTION, HOUR, MINUTE, iso
+from ..evidence.clock import BUCKET, DAY, END_OF_TIME, EVIDENCE_RETENTION, HOUR, MINUTE, iso
 from ..evidence.errors import UnreachableError
 from . import wire
 from .endpoint import Endpoint
 from .port import (
-    END_OF_TIME,
     DeniedError,
     Labels,
     Point,

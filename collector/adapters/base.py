@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Literal, NamedTuple
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 from ...evidence import limits
-from ...evidence.clock import evidence_horizon
+from ...evidence.clock import EARLIEST, evidence_horizon
 from ...evidence.keys import Key
 from ...evidence.quality import UNKNOWN_FORMAT
 from ...evidence.usage import Observation
@@ -18,11 +18,11 @@ Count = Annotated[int, Meta(ge=0, le=limits.TOKENS_PER_OBSERVATION)]
 Whole = Annotated[int, Meta(ge=0, le=1 << 53)]  # a time or a position that the state can hold
 Counts = tuple[int, ...]  # input, cache read, cache write, output, 1-hour write
 NO_COUNTS: Counts = (0, 0, 0, 0, 0)
+ABSENT = Raw()  # a field that is left undecoded, and that the record lacks
 ODD_RECORD = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 _NAIVE_EPOCH = datetime(1970, 1, 1)  # a time with no zone is in UTC
 _EPOCH = _NAIVE_EPOCH.replace(tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
-_EARLIEST = 1_577_836_800_000  # 2020, before any runtime
 _LATEST = 4_102_444_800_000  # 2100
 
 
@@ -128,7 +128,7 @@ class Tools:
                 return 0
         elif not isinstance(stamp, int | float):
             return 0
-        if _EARLIEST <= stamp <= self._latest:
+        if EARLIEST <= stamp <= self._latest:
             return int(stamp)
         if self._latest < stamp < _LATEST:
             self.refused_future.append(int(stamp))

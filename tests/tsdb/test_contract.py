@@ -5,10 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from agentteam.evidence.clock import BUCKET, DAY, MINUTE
+from agentteam.evidence.clock import BUCKET, DAY, END_OF_TIME, MINUTE
 from agentteam.evidence.settings import load_settings
 from agentteam.tsdb.backends import open_backend
-from agentteam.tsdb.port import END_OF_TIME, Point, Selection, highest_revisions
+from agentteam.tsdb.port import Point, Selection, highest_revisions
 from agentteam.tsdb.schema import CALL, FACT, FAMILIES, GAPS, MEASUREMENTS, USAGE
 from support.servers import fetch
 from support.team import NOW

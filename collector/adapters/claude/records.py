@@ -2,9 +2,7 @@
 
 from msgspec import Raw, Struct
 
-from ..base import Count, Whole
-
-ABSENT = Raw()
+from ..base import ABSENT, Count, Whole
 
 
 class CacheCreation(Struct, gc=False):

@@ -3,9 +3,8 @@
 import msgspec
 from msgspec import UNSET, Raw, Struct, UnsetType, field
 
-from ..base import Count, Whole
+from ..base import ABSENT, Count, Whole
 
-ABSENT = Raw()
 LOG_FOLDERS = ("sessions", "archived_sessions")
 
 
@@ -50,7 +49,6 @@ class Payload(Struct, gc=False):
     turn_id: str | None = None
     root_turn_id: str | None = None
     model: str | None = None
-    comp_hash: Raw = ABSENT
     thread_settings: ThreadSettings | None = None
     info: Info | UnsetType | None = UNSET
     rate_limits: Raw = ABSENT

@@ -2,9 +2,7 @@
 
 from msgspec import Raw, Struct, field
 
-from ..base import Count
-
-ABSENT = Raw()
+from ..base import ABSENT, Count
 
 
 class Usage(Struct, rename="camel", gc=False):

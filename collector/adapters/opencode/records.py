@@ -5,9 +5,8 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Raw, Struct, field
 
 from ....evidence.limits import TOKENS_PER_OBSERVATION
-from ..base import Count
+from ..base import ABSENT, Count
 
-ABSENT = Raw()
 Difference = Annotated[int, Meta(ge=-TOKENS_PER_OBSERVATION, le=TOKENS_PER_OBSERVATION)]
 
 
