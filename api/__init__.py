@@ -1,6 +1,7 @@
 """The Python API: launches for orchestrators, and reports as pandas frames for notebooks."""
 
-from ..evidence.errors import InputError, ProductError
+from agentteam.core.errors import InputError, ProductError
+
 from .frames import AnalysisFrames, analysis_frames, usage_frame
 from .launches import Launch, NotRecordedWarning
 

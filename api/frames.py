@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..reports.models import Grouping
+from agentteam.reports.models import Grouping
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -40,7 +40,7 @@ def usage_frame(
     """The rows of `usage --json`. `attrs` holds its `totals` and `dataQuality`."""
     import tzlocal
 
-    from ..reports.models import UsageMeasures
+    from agentteam.reports.models import UsageMeasures
 
     groupings = [by] if isinstance(by, str) else list(by)
     period = {"since": since, "until": until, "all": all}
@@ -56,8 +56,8 @@ def analysis_frames(
     window: str = "24h", *, agent: str | None = None, run: str | None = None
 ) -> AnalysisFrames:
     """The launch-level report. `run` is a ref or `last`. It leaves the switch as it is."""
-    from ..evidence.quality import Flag
-    from ..reports import models
+    from agentteam.core.model.quality import Flag
+    from agentteam.reports import models
 
     report = _report("analyze", {"window": window, "agent": agent, "run": run})
     calls = [call for each in report["runs"] for call in each.pop("calls", None) or ()]
@@ -79,7 +79,7 @@ def analysis_frames(
 
 
 def _report(operation: str, request: dict[str, Any]) -> Any:
-    from ..daemon.client import call
+    from agentteam.daemon.client.calls import call
 
     return json.loads(call(operation, request))
 

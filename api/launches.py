@@ -14,16 +14,16 @@ from typing import Any, Literal, Self
 
 import msgspec
 
-from ..collector import spool
-from ..collector.launching import start
-from ..collector.processes import birth_of
-from ..evidence.blocks import BlockClass, estimate_tokens
-from ..evidence.caller import log_environment
-from ..evidence.errors import InputError, ProductError
-from ..evidence.events import Event
-from ..evidence.home import state_folder
-from ..evidence.keys import Key
-from ..evidence.usage import Origin
+from agentteam.core.errors import InputError, ProductError
+from agentteam.core.home import spool
+from agentteam.core.home.keys import Key
+from agentteam.core.home.paths import state_folder
+from agentteam.core.model.blocks import BlockClass, estimate_tokens
+from agentteam.core.model.events import Event
+from agentteam.core.model.observation import Origin
+from agentteam.core.processes import birth_of
+from agentteam.runtimes.environment import log_environment
+from agentteam.runtimes.launch import start
 
 _events_sent = itertools.count()
 
@@ -166,7 +166,7 @@ class Launch:
 
 def _have_collected(folder: str) -> None:
     """A full spool refuses usage, which no log could replace, so the daemon is started in time."""
-    from ..daemon.client import running_daemon
+    from agentteam.daemon.client.calls import running_daemon
 
     with suppress(OSError, ProductError):
         running_daemon(folder)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import psutil
 
-from agentteam.evidence.clock import iso, now
+from agentteam.core.clock import iso, now
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from support import logs

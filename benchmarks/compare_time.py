@@ -13,11 +13,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from agentteam.evidence import limits
+from agentteam.core import limits
 
 LIMIT_SECONDS = 0.5
 COMMAND = [str(Path(sys.executable).with_name("agentteam")), "token"]
-SAMPLES = Path(__file__).parent.parent / "tests" / "portable" / "frozen"
+SAMPLES = Path(__file__).parent.parent / "tests" / "reports" / "portable" / "frozen"
 
 
 def inflated(side: str) -> bytes:

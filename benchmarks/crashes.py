@@ -18,7 +18,7 @@ from pathlib import Path
 
 from bench import scratch
 
-from agentteam.evidence.switch import Switch
+from agentteam.core.home.switch import Switch
 
 
 def start_import(bench, detailed):

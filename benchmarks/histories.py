@@ -16,7 +16,7 @@ from pathlib import Path
 
 import zstandard
 
-from agentteam.evidence.clock import DAY, iso, now
+from agentteam.core.clock import DAY, iso, now
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from support import logs

@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 from agentteam.collector.launching import hook
-from agentteam.collector.launching.start import RUNTIMES
+from agentteam.runtimes.launch.start import RUNTIMES
 
 RUN_LIMIT_MS, HOOK_LIMIT_MS = 100, 50
 PAYLOAD = json.dumps({"session_id": "s", "prompt_id": "p", "prompt": "words " * 2000}).encode()

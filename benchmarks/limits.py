@@ -15,8 +15,8 @@ from concurrent.futures import ProcessPoolExecutor
 import zstandard
 from bench import COMMAND, lines, logs, scratch
 
-from agentteam.evidence import limits
-from agentteam.evidence.limits import MIB
+from agentteam.core import limits
+from agentteam.core.limits import MIB
 
 _MEMORY, _CPU_SECONDS = 1024 * MIB, 60
 _USAGE = ["usage", "--all", "--json"]

@@ -21,7 +21,7 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from agentteam.evidence import clock
+from agentteam.core import clock
 
 DRAWN = '#timeline svg .bar[d^="M"]'
 CALLS = '.tiles [data-figure="calls"] data'

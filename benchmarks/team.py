@@ -19,8 +19,8 @@ from contextlib import closing
 from itertools import product
 from pathlib import Path
 
-from agentteam.evidence.clock import BUCKET, DAY, HOUR, iso, now
-from agentteam.evidence.settings import Settings
+from agentteam.config.settings import Settings
+from agentteam.core.clock import BUCKET, DAY, HOUR, iso, now
 from agentteam.tsdb.backends import open_backend
 from agentteam.tsdb.port import Point
 from agentteam.tsdb.schema import COST, USAGE

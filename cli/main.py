@@ -6,8 +6,8 @@ import sys
 from importlib import import_module
 from typing import Any
 
-from ..evidence.errors import ProductError
-from ..evidence.version import VERSION
+from agentteam.core.errors import ProductError
+from agentteam.core.version import VERSION
 
 COMMANDS = {
     "analyze": "where the input went: many calls or large ones, and what rode along",
@@ -44,7 +44,7 @@ def build_parser(loaded: list[str]) -> argparse.ArgumentParser:
         if name not in loaded:
             commands.add_parser(name, help=summary)
             continue
-        module = import_module(f".{name}", __package__)
+        module = import_module(f".commands.{name}", __package__)
         command = commands.add_parser(name, help=summary, **_help(module.__doc__, module.EXAMPLE))
         command.set_defaults(handler=module.run)
         module.add_arguments(command)
@@ -83,7 +83,7 @@ def main() -> int:
     except KeyboardInterrupt:
         return 130
     except (ProductError, OSError) as error:
-        from ..reports.text import printable
+        from agentteam.core.text import printable
 
         message = "\n".join(map(printable, str(error).split("\n")))
         print(f"agentteam: {message}", file=sys.stderr)

@@ -11,26 +11,29 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..evidence.clock import BUCKET, DAY, END_OF_TIME, evidence_horizon
-from ..evidence.errors import InputError, UnreachableError
-from ..evidence.events import Event, decode_events
-from ..evidence.keys import Key
-from ..evidence.settings import Settings
-from ..evidence.switch import Switch
-from ..tsdb.port import DeniedError, Point, Selection, Tsdb
-from ..tsdb.schema import FAMILIES, USAGE, Family
-from ..tsdb.sqlite import scrub, transaction
-from . import adoption, running_totals, spool
-from .adapters.base import Tools
-from .books import Books
-from .forks import settle_forks, store_lineages
-from .host import default_host
-from .intake import Intake
-from .outbox import Outbox, enqueue, with_host
-from .remainders import settle_remainders, store_snapshots
-from .scanning import Batch, scan, work_of
-from .sources import Problem, Sources, Survey, torn_line
-from .state import open_state, read_note, write_note
+from agentteam.collector.counting.fork_replays import settle_forks, store_lineages
+from agentteam.collector.counting.recorder import CallRecorder
+from agentteam.collector.counting.unlisted_calls import settle_remainders, store_snapshots
+from agentteam.collector.delivery import reconcile
+from agentteam.collector.delivery.host_label import default_host
+from agentteam.collector.launches.ingest import EventBatch
+from agentteam.collector.sources.cursors import Problem, Sources, Survey, torn_line
+from agentteam.collector.sources.pool import Batch, scan, work_of
+from agentteam.collector.state.database import open_state, read_note, write_note
+from agentteam.collector.state.outbox import Outbox, enqueue, with_host
+from agentteam.config.settings import Settings
+from agentteam.core.clock import BUCKET, DAY, END_OF_TIME, detail_horizon
+from agentteam.core.errors import InputError, UnreachableError
+from agentteam.core.home import spool
+from agentteam.core.home.keys import Key
+from agentteam.core.home.switch import Switch
+from agentteam.core.model.events import Event, decode_events
+from agentteam.runtimes.logs.adapter import DecodeContext
+from agentteam.tsdb.port import DeniedError, Point, Selection, Tsdb
+from agentteam.tsdb.schema import FAMILIES, USAGE, Family
+from agentteam.tsdb.sqlite import scrub, transaction
+
+from . import prometheus_counters
 
 _OBSERVATIONS_PER_COMMIT = 60_000
 _DETAILED_WEIGHT = 6  # an observation with detail takes this much more memory
@@ -38,7 +41,7 @@ _DETAILED_WEIGHT = 6  # an observation with detail takes this much more memory
 
 class Collector:
     adopted: bool
-    books: Books
+    recorder: CallRecorder
     outbox: Outbox
     sources: Sources
 
@@ -51,9 +54,7 @@ class Collector:
                 write_note(db, "identity", identity)
             self._salt, self.epoch, first_host = identity
             self.host = settings.host or first_host
-            self.destination = adoption.Destination(
-                tsdb.identity, tsdb.evidence_identity, self.host
-            )
+            self.destination = reconcile.Destination(tsdb.identity, tsdb.detail_identity, self.host)
             self._load()
         except BaseException:
             db.close()
@@ -80,26 +81,26 @@ class Collector:
         self.version += problems != self.survey.problems
         self.caught_up_at = started
 
-    def ingest(self, events: list[tuple[int, Event]]) -> Intake:
+    def ingest(self, events: list[tuple[int, Event]]) -> EventBatch:
         """All of the batch, or none of it."""
         self._take_spool()
-        with self.entry() as books:
-            intake = Intake(books, strict=True)
-            intake.take(events)
-            self.sources.learn(intake.environments)
+        with self.entry() as recorder:
+            batch = EventBatch(recorder, strict=True)
+            batch.take(events)
+            self.sources.learn(batch.environments)
         self._deliver()
-        return intake
+        return batch
 
     def is_active(self, run: str) -> bool | None:
-        launch = self.books.launches.by_key.get(int(run, 16))
+        launch = self.recorder.launches.by_key.get(int(run, 16))
         return launch.is_active() if launch else None
 
     def expire(self) -> None:
-        if (horizon := evidence_horizon(self.now())) == self._expired_to:
+        if (horizon := detail_horizon(self.now())) == self._expired_to:
             return
         totals_before = self.totals_horizon() or None
         if not self.tsdb.remote:
-            self.tsdb.delete("evidence", self.host, horizon)
+            self.tsdb.delete("detail", self.host, horizon)
             if totals_before:
                 self.tsdb.delete("totals", self.host, totals_before)
         self._delete(horizon, totals_before)
@@ -107,19 +108,19 @@ class Collector:
 
     def totals_horizon(self) -> int:
         days = self.settings.retention.totals_days
-        return max(evidence_horizon(self.now()) - (days - 7) * DAY - BUCKET, 0) if days else 0
+        return max(detail_horizon(self.now()) - (days - 7) * DAY - BUCKET, 0) if days else 0
 
     def erase(self, *, totals: bool) -> None:
         """Delete all detail, and with `totals` this host's totals too."""
-        families: list[Family] = ["evidence", "totals"] if totals else ["evidence"]
-        hosts = [self.host, *adoption.former_hosts(self._db, self.destination)]
+        families: list[Family] = ["detail", "totals"] if totals else ["detail"]
+        hosts = [self.host, *reconcile.former_hosts(self._db, self.destination)]
         with self.sending:
             self.retired = True
         self._delete(END_OF_TIME, None)
         try:
             self.tsdb.flush()
             for family in families:
-                never_sent = self.tsdb.traits(family).refusal
+                never_sent = self.tsdb.store_limits(family).refusal
                 with suppress(DeniedError) if never_sent else nullcontext():
                     for host in hosts:
                         self.tsdb.delete(family, host, END_OF_TIME)
@@ -133,82 +134,82 @@ class Collector:
     def adopt(self, stored: list[Point]) -> None:
         """Nothing is sent to a destination until its totals for this host have been given here."""
         if not self.adopted:
-            with self.entry() as books:
-                adoption.arrive(books, self.destination, self.epoch, stored)
+            with self.entry() as recorder:
+                reconcile.arrive(recorder, self.destination, self.epoch, stored)
             self.adopted = True
 
-    def owe_evidence(self) -> None:
-        with self.entry() as books:
-            self.outbox.owe(adoption.read_points(books.points, FAMILIES["evidence"], None))
+    def enqueue_detail(self) -> None:
+        with self.entry() as recorder:
+            self.outbox.enqueue(reconcile.read_points(recorder.points, FAMILIES["detail"], None))
 
     def _deliver(self) -> None:
         tsdb, db, totals = self.tsdb, self._db, FAMILIES["totals"]
         if tsdb.remote:
             return
         if not self.adopted:
-            stored = adoption.read_points(tsdb, totals, None)
-            self.adopt(adoption.as_one_host(db, tsdb.identity, stored))
-        if owed := self.outbox.everything():
-            tsdb.write([with_host(point, self.host) for point in owed])
-            for host in adoption.former_hosts(db, self.destination):
-                stored = adoption.read_points(tsdb, totals, host)
-                tsdb.write(adoption.withdrawn(self.books, stored, host))
-                adoption.forget_host(db, self.destination, host)
+            stored = reconcile.read_points(tsdb, totals, None)
+            self.adopt(reconcile.as_one_host(db, tsdb.identity, stored))
+        if pending := self.outbox.everything():
+            tsdb.write([with_host(point, self.host) for point in pending])
+            for host in reconcile.former_hosts(db, self.destination):
+                stored = reconcile.read_points(tsdb, totals, host)
+                tsdb.write(reconcile.withdrawn(self.recorder, stored, host))
+                reconcile.forget_host(db, self.destination, host)
             self.outbox.clear()
 
-    def _delete(self, evidence_before: int, totals_before: int | None) -> None:
-        with self.entry() as books:
-            db, store, changes = self._db, books.observations, self._db.total_changes
-            for session in store.sessions(detail_before=evidence_before):
+    def _delete(self, detail_before: int, totals_before: int | None) -> None:
+        with self.entry() as recorder:
+            db, store, changes = self._db, recorder.observations, self._db.total_changes
+            for session in store.sessions(detail_before=detail_before):
                 for each in store.of_session(session):
-                    if each.at < evidence_before and each.placement:
+                    if each.at < detail_before and each.placement:
                         store.replace(replace(each, detail=None, placement=None))
                 store.save()
-            books.points.delete("evidence", evidence_before)
+            recorder.points.delete("detail", detail_before)
             if totals_before is not None:
-                running_totals.carry_over(books, totals_before)
-                books.points.delete("totals", totals_before)
-            books.launches.expire(evidence_before, spare_active=evidence_before < END_OF_TIME)
+                prometheus_counters.carry_over(recorder, totals_before)
+                recorder.points.delete("totals", totals_before)
+            recorder.launches.expire(detail_before, spare_active=detail_before < END_OF_TIME)
             present = (path for paths in self.survey.files.values() for path in paths)
-            self.sources.expire(evidence_before, present)
-            db.execute("DELETE FROM turns WHERE at < ?", (evidence_before,))
+            self.sources.expire(detail_before, present)
+            db.execute("DELETE FROM turns WHERE at < ?", (detail_before,))
             if deleted := db.total_changes > changes:
                 db.execute(
                     "DELETE FROM outbox WHERE (series, at) NOT IN (SELECT series, at FROM points)"
                 )
         if deleted:
             scrub(self._db)
-            self._open_books()
+            self._open_recorder()
             self.version += 1
 
     def _load(self) -> None:
-        self._open_books()
+        self._open_recorder()
         self.sources = Sources(self._db, self.settings)
-        self.adopted = adoption.last_destination(self._db) == self.destination
+        self.adopted = reconcile.last_destination(self._db) == self.destination
 
-    def _open_books(self) -> None:
-        self.books = Books(self._db, self.settings, self.epoch)
-        self.outbox = Outbox(self._db, self.books.points)
+    def _open_recorder(self) -> None:
+        self.recorder = CallRecorder(self._db, self.settings, self.epoch)
+        self.outbox = Outbox(self._db, self.recorder.points)
 
-    def _tools(self) -> Tools:
-        return Tools(self._salt, Key.load(self._folder), self.now())
+    def _ctx(self) -> DecodeContext:
+        return DecodeContext(self._salt, Key.load(self._folder), self.now())
 
     def _switch(self) -> Switch:
         return Switch.read(self._folder)
 
     @contextmanager
-    def entry(self) -> Iterator[Books]:
+    def entry(self) -> Iterator[CallRecorder]:
         """One transaction: cursors, ids and points are saved together or not at all."""
-        books = self.books
-        books.begin(self._tools(), self._switch())
+        recorder = self.recorder
+        recorder.begin(self._ctx(), self._switch())
         try:
             with transaction(self._db):
-                yield books
-                settle_forks(books)
-                settle_remainders(books)
-                self.version += bool(books.launches.changed)
-                points = books.close()
-                enqueue(self._db, books.points, points)
+                yield recorder
+                settle_forks(recorder)
+                settle_remainders(recorder)
+                self.version += bool(recorder.launches.changed)
+                points = recorder.close()
+                enqueue(self._db, recorder.points, points)
         except BaseException:
             self._load()
             raise
@@ -229,27 +230,27 @@ class Collector:
                 # A crash before the file is deleted must not count it twice.
                 event.id = f"{file.name} {line}" if event.id is None else event.id
             events += found
-        with self.entry() as books:
-            intake = Intake(books, strict=False)
-            intake.take(events)
-            self.sources.learn(intake.environments)
-        self.dropped_events += intake.dropped
+        with self.entry() as recorder:
+            batch = EventBatch(recorder, strict=False)
+            batch.take(events)
+            self.sources.learn(batch.environments)
+        self.dropped_events += batch.dropped
         for file in files:
             with suppress(FileNotFoundError):
                 file.unlink()
 
     def _read_logs(self) -> None:
-        tools = self._tools()
-        detail_from = evidence_horizon(tools.now) if self._switch().on else None
-        survey = self.sources.survey(tools, detail_from)
+        ctx = self._ctx()
+        detail_from = detail_horizon(ctx.now) if self._switch().on else None
+        survey = self.sources.survey(ctx, detail_from)
         self.progress = 0, sum(map(work_of, survey.jobs))
         try:
-            batches, finished = scan(survey.jobs, tools), not survey.jobs
+            batches, finished = scan(survey.jobs, ctx), not survey.jobs
             while not finished:
-                with self.entry() as books:
+                with self.entry() as recorder:
                     entered, finished = 0, True
                     for batch in batches:
-                        entered += self._enter(books, batch, survey.problems)
+                        entered += self._enter(recorder, batch, survey.problems)
                         if entered > _OBSERVATIONS_PER_COMMIT:
                             finished = False
                             break
@@ -264,22 +265,22 @@ class Collector:
         anything = Selection(USAGE, 0, END_OF_TIME, {}, 1)
         return not self.tsdb.remote and not self.tsdb.read(anything).series
 
-    def _enter(self, books: Books, batch: Batch, problems: list[Problem]) -> int:
-        books.offer([each for _, outcome in batch for each in outcome.observations])
+    def _enter(self, recorder: CallRecorder, batch: Batch, problems: list[Problem]) -> int:
+        recorder.offer([each for _, decoded in batch for each in decoded.observations])
         weight, done = 0, self.progress[0]
-        for job, outcome in batch:
-            left = replace(job, cursor=outcome.cursor)
-            done += work_of(job) - (work_of(left) if outcome.more else 0)
-            weight += len(outcome.observations) * (_DETAILED_WEIGHT if job.detailed else 1)
-            if outcome.problem:
-                code = "unsupported" if outcome.unsupported else "unreadable"
+        for job, decoded in batch:
+            left = replace(job, cursor=decoded.cursor)
+            done += work_of(job) - (work_of(left) if decoded.more else 0)
+            weight += len(decoded.observations) * (_DETAILED_WEIGHT if job.detailed else 1)
+            if decoded.problem:
+                code = "unsupported" if decoded.unsupported else "unreadable"
                 modified = job.signature[2] // 1_000_000
-                problems.append(Problem(job.runtime, job.path, code, outcome.problem, modified))
+                problems.append(Problem(job.runtime, job.path, code, decoded.problem, modified))
                 continue
-            if outcome.cursor.torn:
-                problems.append(torn_line(job.runtime, job.path, outcome.cursor))
-            store_lineages(books, outcome.lineages)
-            store_snapshots(books, outcome.snapshots)
-            self.sources.advance(job, outcome)
+            if decoded.cursor.torn:
+                problems.append(torn_line(job.runtime, job.path, decoded.cursor))
+            store_lineages(recorder, decoded.lineages)
+            store_snapshots(recorder, decoded.snapshots)
+            self.sources.advance(job, decoded)
         self.progress = done, self.progress[1]
         return weight

@@ -4,8 +4,8 @@ import gc
 import json
 import os
 
-from ..evidence.errors import ProductError
-from ..evidence.home import state_folder
+from agentteam.core.errors import ProductError
+from agentteam.core.home.paths import state_folder
 
 
 def _tell(line: str) -> None:
@@ -15,7 +15,7 @@ def _tell(line: str) -> None:
 
 if __name__ == "__main__":
     gc.disable()  # a client waits for the imports; the service turns it on again
-    from .lifetime import serve
+    from .process import serve
 
     try:
         serve(state_folder(), exits_when_idle=True, ready=lambda address: _tell(""))

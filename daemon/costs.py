@@ -3,11 +3,11 @@
 import hashlib
 from importlib.metadata import version
 
-from ..collector.courier import Pricing
-from ..evidence.settings import Prices
-from ..queries.totals import UsageSeries
-from ..reports.prices import PriceBook
-from ..tsdb.port import Labels, Sample
+from agentteam.collector.delivery.sender import Pricing
+from agentteam.config.settings import Prices
+from agentteam.queries.totals import UsageSeries
+from agentteam.reports.pricing.price_book import PriceBook
+from agentteam.tsdb.port import Labels, Sample
 
 
 def pricing_of(settings: Prices, book: PriceBook) -> Pricing:

@@ -6,15 +6,16 @@ from typing import Literal, TypeVar
 import msgspec
 from msgspec import Struct
 
-from ..evidence.errors import InputError, RefusedError
-from ..evidence.events import decode_events
-from ..evidence.switch import Switch
-from ..reports.models import Analysis, UsageReport
-from ..reports.periods import span_of
-from ..reports.prices import load_tables
-from ..reports.requests import AnalyzeRequest, UsageRequest
-from . import schedules
-from .diagnosis import diagnose
+from agentteam.core.errors import InputError, RefusedError
+from agentteam.core.home.switch import Switch
+from agentteam.core.model.events import decode_events
+from agentteam.daemon.schedules import runner
+from agentteam.reports.models import Analysis, UsageReport
+from agentteam.reports.periods import span_of
+from agentteam.reports.pricing.price_book import load_tables
+from agentteam.reports.requests import AnalyzeRequest, UsageRequest
+
+from .doctor import diagnose
 from .service import Service
 
 T = TypeVar("T")
@@ -118,7 +119,7 @@ OPERATIONS: dict[str, Callable[[Service, bytes, Caller], object]] = {
     "switch": _switch,
     "erase": _erase,
     "doctor": lambda service, body, who: diagnose(service, who.environment),
-    "schedule": lambda service, body, who: schedules.run_now(
+    "schedule": lambda service, body, who: runner.run_now(
         service, decode_request(body, _Schedule).name, who.environment
     ),
     "progress": lambda service, body, who: service.progress,

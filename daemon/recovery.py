@@ -8,14 +8,14 @@ from pathlib import Path
 import msgspec
 import zstandard
 
-from ..collector import state
-from ..evidence.clock import iso
-from ..tsdb import embedded
-from ..tsdb.point_table import PointTable
+from agentteam.collector.state import database
+from agentteam.core.clock import iso
+from agentteam.tsdb import embedded
+from agentteam.tsdb.point_table import PointTable
 
 DAMAGED = ".damaged-"
 _REBUILT = {
-    state.FILE_NAME: (
+    database.FILE_NAME: (
         "The totals in the TSDB are intact, and sessions are read again from the logs that are "
         "still there. Runs could not be rebuilt."
     ),
@@ -38,7 +38,9 @@ def is_damage(error: BaseException) -> bool:
 def set_aside_damaged(folder: str, now: int) -> list[str]:
     """Returns what to tell the user."""
     # Damage that neither check finds is in one of the state's other rows.
-    damaged = [name for name in _REBUILT if not _is_sound(Path(folder, name))] or [state.FILE_NAME]
+    damaged = [name for name in _REBUILT if not _is_sound(Path(folder, name))] or [
+        database.FILE_NAME
+    ]
     notices = []
     for name in damaged:
         path = os.path.join(folder, name)

@@ -9,30 +9,31 @@ from contextlib import closing, contextmanager, suppress
 from functools import cache
 from typing import TypeVar
 
-from ..collector import adoption
-from ..collector.adapters import ADAPTERS
-from ..collector.collector import Collector
-from ..collector.connection import Connection, RetiredError
-from ..collector.courier import Courier, Pricing
-from ..collector.overlay import Overlay
-from ..evidence import clock
-from ..evidence.clock import END_OF_TIME
-from ..evidence.errors import ProductError
-from ..evidence.home import config_file
-from ..evidence.keys import Key
-from ..evidence.settings import load_settings
-from ..evidence.switch import Switch
-from ..queries.reading import Query
-from ..reports.analysis import Machine, analysis_report
-from ..reports.flags import SourceProblem, Surroundings
-from ..reports.models import Analysis, UsageReport
-from ..reports.prices import PriceBook
-from ..reports.refs import Refs
-from ..reports.requests import AnalyzeRequest, UsageRequest
-from ..reports.usage import usage_report
-from ..tsdb import embedded
-from ..tsdb.backends import open_backend
-from ..tsdb.schema import ACTIVITY
+from agentteam.collector.collector import Collector
+from agentteam.collector.delivery import reconcile
+from agentteam.collector.delivery.read_through import ReadThrough
+from agentteam.collector.delivery.sender import Pricing, Sender
+from agentteam.collector.delivery.server import RetiredError, Server
+from agentteam.config.settings import load_settings
+from agentteam.core import clock
+from agentteam.core.clock import END_OF_TIME
+from agentteam.core.errors import ProductError
+from agentteam.core.home.keys import Key
+from agentteam.core.home.paths import config_file
+from agentteam.core.home.switch import Switch
+from agentteam.queries.query import Query
+from agentteam.reports.analysis.refs import Refs
+from agentteam.reports.analysis.report import ReportContext, analysis_report
+from agentteam.reports.flags import CollectorStatus, SourceProblem
+from agentteam.reports.models import Analysis, UsageReport
+from agentteam.reports.pricing.price_book import PriceBook
+from agentteam.reports.requests import AnalyzeRequest, UsageRequest
+from agentteam.reports.usage.report import usage_report
+from agentteam.runtimes.adapters import ADAPTERS
+from agentteam.tsdb import embedded
+from agentteam.tsdb.backends import open_backend
+from agentteam.tsdb.schema import ACTIVITY
+
 from .recovery import is_damage, set_aside_damaged
 
 T = TypeVar("T")
@@ -50,7 +51,7 @@ class Service:
         self._collector: Collector | None = None
         self._settings_mark: object = ()
         self._reopened = 0
-        self.courier: Courier | None = None  # None on the embedded back end
+        self.sender: Sender | None = None  # None on the embedded back end
         # Set after each use, for the thread that delivers. Without one, each use delivers.
         self.wake_sender: Callable[[], None] = self.deliver
         os.makedirs(folder, mode=0o700, exist_ok=True)
@@ -84,17 +85,17 @@ class Service:
         """Run `work` alone, under the current settings, on state that is whole."""
         version = self.version
         result = self._use(work)
-        if (courier := self.courier) is not None:
-            courier.owing |= version != self.version
+        if (sender := self.sender) is not None:
+            sender.has_pending |= version != self.version
             self.wake_sender()
         return result
 
     def deliver(self, *, insist: bool = False) -> None:
         """One round of delivery to a server. An outage is noted, and is no error."""
-        if (courier := self.courier) is None:
+        if (sender := self.sender) is None:
             return
         try:
-            courier.deliver(insist=insist)
+            sender.deliver(insist=insist)
         except Exception as error:
             with self.lock, self._explaining():
                 self._recover(error)
@@ -128,17 +129,17 @@ class Service:
         self.use(lambda collector: collector.catch_up(environment))
 
     def usage(self, request: UsageRequest, environment: Environment = None) -> UsageReport:
-        def report(collector: Collector, query: Query, around: Surroundings) -> UsageReport:
-            return usage_report(request, query, self.prices, around)
+        def report(collector: Collector, query: Query, status: CollectorStatus) -> UsageReport:
+            return usage_report(request, query, self.prices, status)
 
         return self._report(report, environment)
 
     def analyze(self, request: AnalyzeRequest, environment: Environment = None) -> Analysis:
         """It never touches the switch."""
 
-        def report(collector: Collector, query: Query, around: Surroundings) -> Analysis:
-            machine = Machine(self._refs, self.key, self.switch.on, collector.is_active)
-            return analysis_report(request, query, machine, around)
+        def report(collector: Collector, query: Query, status: CollectorStatus) -> Analysis:
+            machine = ReportContext(self._refs, self.key, self.switch.on, collector.is_active)
+            return analysis_report(request, query, machine, status)
 
         return self._report(report, environment)
 
@@ -154,8 +155,8 @@ class Service:
 
     def has_work(self) -> bool:
         """Whether a daemon that nobody talks to is still needed."""
-        owing = (courier := self.courier) is not None and courier.owing
-        return self.switch.on or bool(self.settings.schedules) or any(self.progress) or owing
+        has_pending = (sender := self.sender) is not None and sender.has_pending
+        return self.switch.on or bool(self.settings.schedules) or any(self.progress) or has_pending
 
     def notify(self, notice: str) -> None:
         if notice not in self._notices:
@@ -163,11 +164,11 @@ class Service:
 
     def take_notices(self) -> list[str]:
         notices, self._notices = self._notices, []
-        return notices + (courier.troubles() if (courier := self.courier) else [])
+        return notices + (sender.troubles() if (sender := self.sender) else [])
 
     def close(self) -> None:
         try:
-            if self.courier is not None and self.courier.owing:
+            if self.sender is not None and self.sender.has_pending:
                 self.deliver()
         finally:
             self._close()
@@ -177,7 +178,7 @@ class Service:
             if self._collector is not None:
                 self._collector.close()
                 self.tsdb.close()
-                self._collector = self.courier = None
+                self._collector = self.sender = None
 
     def _open(self) -> Collector:
         path = config_file(self.folder)
@@ -197,21 +198,21 @@ class Service:
             self._reopened += 1
             self._leave_former_store(self._collector)
             if self.tsdb.remote:
-                connection = Connection(self._collector, self.lock, self.notify)
-                self.courier = Courier(connection, cache(self._pricing))
+                server = Server(self._collector, self.lock, self.notify)
+                self.sender = Sender(server, cache(self._pricing))
         return self._collector
 
     def _leave_former_store(self, collector: Collector) -> None:
         """Nothing would expire the evidence there, and the state has all of it."""
-        last = adoption.last_destination(collector.books.db)
+        last = reconcile.last_destination(collector.recorder.db)
         if self.tsdb.remote and os.path.exists(os.path.join(self.folder, embedded.FILE_NAME)):
             with closing(embedded.Embedded(self.folder)) as former:
                 if last and last.identity == former.identity:
-                    collector.owe_evidence()  # the server may never answer, and be given up
-                former.delete("evidence", collector.host, END_OF_TIME)
-        former_runs = last.evidence_identity if last else ""
-        left = former_runs not in (self.tsdb.identity, self.tsdb.evidence_identity)
-        had_any = collector.books.points.series_of(ACTIVITY)
+                    collector.enqueue_detail()  # the server may never answer, and be given up
+                former.delete("detail", collector.host, END_OF_TIME)
+        former_runs = last.detail_identity if last else ""
+        left = former_runs not in (self.tsdb.identity, self.tsdb.detail_identity)
+        had_any = collector.recorder.points.series_of(ACTIVITY)
         if left and had_any and former_runs.startswith("victoriametrics"):
             self.notify(
                 "This machine no longer deletes the Run evidence that it sent to the former "
@@ -224,26 +225,28 @@ class Service:
         return pricing_of(self.settings.prices, self.prices)
 
     def _report(
-        self, build: Callable[[Collector, Query, Surroundings], T], environment: Environment
+        self, build: Callable[[Collector, Query, CollectorStatus], T], environment: Environment
     ) -> T:
         def report(collector: Collector) -> T:
             collector.catch_up(environment)
-            overlay = Overlay(self.courier.connection) if self.courier else None
+            read_through = ReadThrough(self.sender.server) if self.sender else None
             budget = self.settings.limits.query_points
-            query = Query(overlay or self.tsdb, collector.host, collector.epoch, budget)
-            return build(collector, query, self._around(collector, overlay))
+            query = Query(read_through or self.tsdb, collector.host, collector.epoch, budget)
+            return build(collector, query, self._status(collector, read_through))
 
-        if self.courier is not None and self.courier.failures:
+        if self.sender is not None and self.sender.failures:
             self._await_server(environment)
         return self.use(report)
 
     def _await_server(self, environment: Environment) -> None:
         """In a known outage a report waits outside the lock, so that collection goes on."""
         self._use(lambda collector: collector.catch_up(environment))
-        if (courier := self.courier) is not None:
+        if (sender := self.sender) is not None:
             with suppress(RetiredError):
-                courier.connection.traits("totals")
+                sender.server.store_limits("totals")
 
-    def _around(self, collector: Collector, overlay: Overlay | None) -> Surroundings:
+    def _status(self, collector: Collector, read_through: ReadThrough | None) -> CollectorStatus:
         problems = [SourceProblem(p.runtime, p.code, p.modified) for p in collector.survey.problems]
-        return Surroundings(self.now(), problems, _UNLOGGED, overlay.flags if overlay else [])
+        return CollectorStatus(
+            self.now(), problems, _UNLOGGED, read_through.flags if read_through else []
+        )

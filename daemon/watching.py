@@ -4,9 +4,10 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 
-from ..collector.adapters import ADAPTERS
-from ..collector.spool import spool_folder
-from .logs import log
+from agentteam.core.home.spool import spool_folder
+from agentteam.runtimes.adapters import ADAPTERS
+
+from .own_log import log
 
 _WATCHED_ENDINGS = (".jsonl", ".zst", ".json", ".db", ".db-wal", ".yaml")
 

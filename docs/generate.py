@@ -6,8 +6,8 @@ from importlib import import_module
 from pathlib import Path
 
 from agentteam.cli.main import COMMANDS
-from agentteam.collector.adapters import ADAPTERS
-from agentteam.evidence.quality import GAPS
+from agentteam.core.model.quality import GAPS
+from agentteam.runtimes.adapters import ADAPTERS
 
 DOCS = Path(__file__).parent
 _PART = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -21,7 +21,7 @@ def table(header, rows):
 def commands():
     sections = []
     for name in COMMANDS:
-        module, parser = import_module(f"agentteam.cli.{name}"), argparse.ArgumentParser()
+        module, parser = import_module(f"agentteam.cli.commands.{name}"), argparse.ArgumentParser()
         module.add_arguments(parser)
         shown = [action for action in parser._actions[1:] if action.help != argparse.SUPPRESS]
         rows = [(f"`{_spelled(action)}`", action.help or "") for action in shown]

@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
-from ..tsdb.port import Sample
-from ..tsdb.schema import GAPS, USAGE
-from .reading import Query
+from agentteam.tsdb.port import Sample
+from agentteam.tsdb.schema import GAPS, USAGE
+
+from .query import Query
 
 
 class UsageSeries(NamedTuple):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..evidence.quality import GAPS_BY_CODE, Flag
-from ..queries.totals import GapCount
+from agentteam.core.model.quality import GAPS_BY_CODE, Flag
+from agentteam.queries.totals import GapCount
 
 _SOURCE_REASONS = {
     "unreadable": "A log could not be read, so the figures are a lower bound.",
@@ -22,7 +22,7 @@ class SourceProblem(NamedTuple):
     modified: int | None
 
 
-class Surroundings(NamedTuple):
+class CollectorStatus(NamedTuple):
     """What the collector knows at the time of a report, beside the TSDB."""
 
     now: int
@@ -55,11 +55,11 @@ def flags_of_gap(
 
 
 def problem_flags(
-    around: Surroundings, start: int, field: str, runtime: str | None = None
+    status: CollectorStatus, start: int, field: str, runtime: str | None = None
 ) -> Iterator[Flag]:
     counts = Counter(
         (problem.code, problem.runtime)
-        for problem in around.problems
+        for problem in status.problems
         if (problem.modified or start) >= start and runtime in (None, problem.runtime)
     )
     advice = "`agentteam token doctor` names the file."
@@ -69,9 +69,9 @@ def problem_flags(
             yield Flag("unsupported", field, _SOURCE_REASONS[code], code, advice, times, name)
 
 
-def unlogged_flags(around: Surroundings, runtimes: Iterable[str], field: str) -> Iterator[Flag]:
-    for runtime in sorted(around.unlogged.keys() & runtimes):
-        reason = f"This runtime never logs {around.unlogged[runtime]}, so no figure has them."
+def unlogged_flags(status: CollectorStatus, runtimes: Iterable[str], field: str) -> Iterator[Flag]:
+    for runtime in sorted(status.unlogged.keys() & runtimes):
+        reason = f"This runtime never logs {status.unlogged[runtime]}, so no figure has them."
         yield Flag("unsupported", field, reason, "unlogged_calls", runtime=runtime)
 
 

@@ -4,10 +4,10 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from ..evidence.blocks import ESTIMATOR, ESTIMATOR_VERSION, BlockClass
-from ..evidence.quality import Flag
-from ..evidence.usage import Origin
-from .comparability import Comparability
+from agentteam.core.model.blocks import ESTIMATOR, ESTIMATOR_VERSION, BlockClass
+from agentteam.core.model.observation import Origin
+from agentteam.core.model.quality import Flag
+from agentteam.reports.comparison.fingerprints import Comparability
 
 ANALYSIS_SCHEMA = "agentteam-token-analysis/v2"
 

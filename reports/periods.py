@@ -5,9 +5,8 @@ from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from ..evidence.clock import bucket_of
-from ..evidence.errors import InputError
-from ..evidence.spans import milliseconds_in
+from agentteam.core.clock import bucket_of, milliseconds_in
+from agentteam.core.errors import InputError
 
 _FORMATS: dict[str, Callable[[datetime], str]] = {
     # With its offset, the hour that repeats when daylight saving ends is two rows.

@@ -2,7 +2,8 @@
 
 from msgspec import Struct, field
 
-from .comparability import Declarations
+from agentteam.reports.comparison.fingerprints import Declarations
+
 from .models import Grouping
 
 

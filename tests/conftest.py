@@ -3,8 +3,10 @@ import os
 import pytest
 from hypothesis import settings
 
-from agentteam.evidence import caller
+from agentteam.runtimes import environment
 from support.machine import NOON, Machine
+
+pytest_plugins = ["support.server_fixtures"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -14,7 +16,7 @@ settings.load_profile("seeded")
 def scratch_environment(monkeypatch, tmp_path_factory):
     """No test can reach the real home, or look like an agent because it runs under one."""
     for name in list(os.environ):
-        if name in (*caller.LOG_VARIABLES, *caller.AGENT_MARKERS, "AGENTTEAM_CONFIG"):
+        if name in (*environment.LOG_VARIABLES, *environment.AGENT_MARKERS, "AGENTTEAM_CONFIG"):
             monkeypatch.delenv(name)
     scratch = tmp_path_factory.mktemp("environment")
     monkeypatch.setenv("HOME", str(scratch))

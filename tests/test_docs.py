@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from agentteam.cli.main import COMMANDS, build_parser
-from agentteam.collector.adapters import ADAPTERS
-from agentteam.evidence.settings import load_settings
+from agentteam.config.settings import load_settings
+from agentteam.runtimes.adapters import ADAPTERS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

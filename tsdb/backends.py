@@ -1,6 +1,7 @@
 """Choosing the back end that the settings name."""
 
-from ..evidence.backend_settings import BackendSettings
+from agentteam.config.backend import BackendSettings
+
 from .embedded import Embedded
 from .port import Tsdb
 
@@ -8,11 +9,11 @@ from .port import Tsdb
 def open_backend(settings: BackendSettings, folder: str) -> Tsdb:
     """Opens no connection, so it works during an outage."""
     if settings.backend == "victoriametrics":
-        from .victoriametrics import VictoriaMetrics
+        from agentteam.tsdb.servers.victoriametrics import VictoriaMetrics
 
         return VictoriaMetrics(settings, folder)
     if settings.backend == "influxdb":
-        from .influxdb import InfluxDb
+        from agentteam.tsdb.servers.influxdb import InfluxDb
 
         return InfluxDb(settings, folder)
     return Embedded(folder)

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Sequence
 
 from . import point_table
-from .port import Point, Reading, Selection, Traits
+from .port import Point, ReadResult, Selection, StoreLimits
 from .schema import Family
 from .sqlite import connect, scrub, transaction
 
@@ -26,7 +26,7 @@ class Embedded:
         self._lock = threading.Lock()
         # A file that was lost and made anew is another store, which has to be filled again.
         self.identity: str = self._db.execute("SELECT identity FROM store").fetchone()[0]
-        self.evidence_identity = self.identity
+        self.detail_identity = self.identity
 
     def write(self, points: Sequence[Point]) -> None:
         with self._lock:
@@ -40,7 +40,7 @@ class Embedded:
     def flush(self) -> None:
         pass
 
-    def read(self, selection: Selection) -> Reading:
+    def read(self, selection: Selection) -> ReadResult:
         with self._lock:
             return self._points.read(selection)
 
@@ -52,8 +52,8 @@ class Embedded:
             if deleted:
                 scrub(self._db)
 
-    def traits(self, family: Family) -> Traits:
-        return Traits()
+    def store_limits(self, family: Family) -> StoreLimits:
+        return StoreLimits()
 
     def close(self) -> None:
         self._db.close()

@@ -7,7 +7,7 @@ from zlib import crc32
 
 import msgspec
 
-from .port import Labels, Point, Reading, Sample, Selection
+from .port import Labels, Point, ReadResult, Sample, Selection
 from .schema import MEASUREMENTS, RETENTION_LABEL, Family, Measurement
 
 TABLES = """
@@ -74,7 +74,7 @@ class PointTable:
         )
         return [row[:2] for row in rows]
 
-    def read(self, selection: Selection) -> Reading:
+    def read(self, selection: Selection) -> ReadResult:
         measurement, start, end, match, left = selection
         wanted = [(measurement.labels.index(name), value) for name, value in match.items()]
         query = (
@@ -89,8 +89,8 @@ class PointTable:
                 found[labels] = _checked(_encode(labels), rows[:left])
             left -= len(rows)
             if left < 0:
-                return Reading(found, truncated=True)
-        return Reading(found)
+                return ReadResult(found, truncated=True)
+        return ReadResult(found)
 
     def select(self, rest_of_query: str, *parameters: object) -> Iterator[Point]:
         """The points that a join or filter over `points` and `series` picks."""

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from ..evidence.errors import UnreachableError
+from agentteam.core.errors import UnreachableError
+
 from .schema import Family, Measurement
 
 Labels = tuple[str, ...]  # in the order of `Measurement.labels`
@@ -26,7 +27,7 @@ class Selection(NamedTuple):
     budget: int
 
 
-class Reading(NamedTuple):
+class ReadResult(NamedTuple):
     """The highest revision of each selected point, in no order."""
 
     series: dict[Labels, list[Sample]]
@@ -34,7 +35,7 @@ class Reading(NamedTuple):
     arriving: bool = False  # a point is left out because only some of its fields are there
 
 
-class Traits(NamedTuple):
+class StoreLimits(NamedTuple):
     """What a back end can be trusted with, for one family of series."""
 
     refusal: str = ""  # why Run evidence may not be sent to it, if so
@@ -54,14 +55,14 @@ class PartlyStoredError(UnreachableError):
 
 
 class Reader(Protocol):
-    def read(self, selection: Selection) -> Reading: ...
+    def read(self, selection: Selection) -> ReadResult: ...
 
 
 class Tsdb(Reader, Protocol):
     """Any method raises UnreachableError when the back end does not answer."""
 
     identity: str  # changes when, and only when, the settings name another store; no secret
-    evidence_identity: str  # likewise, for the store of Run evidence
+    detail_identity: str  # likewise, for the store of Run evidence
     remote: bool  # its methods wait on a network
     durable: bool  # an accepted write is readable at once and survives a crash
 
@@ -73,7 +74,7 @@ class Tsdb(Reader, Protocol):
     def delete(self, family: Family, host: str, before: int) -> None:
         """Delete this host's points that are older than `before`, a multiple of the granule."""
 
-    def traits(self, family: Family) -> Traits:
+    def store_limits(self, family: Family) -> StoreLimits:
         """A server is asked, and prepared. This comes before any other use of the family."""
 
     def close(self) -> None: ...
@@ -83,7 +84,7 @@ def highest_revisions(samples: Iterable[Sample]) -> list[Sample]:
     return list({sample[0]: sample for sample in sorted(samples)}.values())
 
 
-def within_budget(reading: Reading, budget: int) -> Reading:
+def within_budget(reading: ReadResult, budget: int) -> ReadResult:
     kept: dict[Labels, list[Sample]] = {}
     for labels, samples in reading.series.items():
         if len(samples) > budget:

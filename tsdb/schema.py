@@ -6,10 +6,10 @@ every back end. Names, labels and fields are stored by users: add to them, never
 
 from typing import Literal, NamedTuple
 
-from ..evidence.clock import BUCKET, MINUTE
+from agentteam.core.clock import BUCKET, MINUTE
 
-Family = Literal["totals", "evidence"]
-RETENTION_LABEL: dict[Family, str] = {"totals": "long", "evidence": "7d"}
+Family = Literal["totals", "detail"]
+RETENTION_LABEL: dict[Family, str] = {"totals": "long", "detail": "7d"}
 
 # A call's band is the highest of these that its input exceeds. Every long-context price starts
 # at one of them, so one rate fits all the calls of a series.
@@ -46,11 +46,11 @@ _CALL_LABELS = (*_OWNER, "origin", "model", "version", "kind", "cache", "tie")
 _CALL_FIELDS = ("input", "cache_read", "cache_write", "output", "observations", "exposed")
 
 # `tie` is launch, none or ambiguous. `exposed` counts calls whose whole context is known.
-ACTIVITY = Measurement("agentteam_activity", "evidence", _CALL_LABELS, _CALL_FIELDS)
+ACTIVITY = Measurement("agentteam_activity", "detail", _CALL_LABELS, _CALL_FIELDS)
 # One observation of a Run. `slot` is its ordinal in that Run and minute, `offset` its ms.
 CALL = Measurement(
     "agentteam_call",
-    "evidence",
+    "detail",
     (*_CALL_LABELS, "slot"),
     (*_CALL_FIELDS, "offset", "after_compaction"),
     MINUTE,
@@ -58,24 +58,24 @@ CALL = Measurement(
 # `uses` counts the calls to an MCP server, or the times that a `listed` skill was listed.
 BLOCK = Measurement(
     "agentteam_block",
-    "evidence",
+    "detail",
     (*_OWNER, "block", "class", "declared"),
     ("materialized", "exposure", "calls", "uses"),
 )
 # `fact` is gap (`<origin> <code>`), task (a fingerprint), untied (a root call in the Run's session
 # that it does not claim), or build or declared_build (`<block id> <fingerprint>`; empty says that
 # the build is known).
-FACT = Measurement("agentteam_fact", "evidence", (*_OWNER, "fact", "value"), ("count",))
+FACT = Measurement("agentteam_fact", "detail", (*_OWNER, "fact", "value"), ("count",))
 # Written again in each bucket in which the launch changes or works, so it outlives its start.
 LAUNCH = Measurement(
     "agentteam_launch",
-    "evidence",
+    "detail",
     ("host", "epoch", "agent", "runtime", "run", "version", "model", "build"),
     ("started_s", "started_ms", "order", "partial", "gauged", "gauge_used", "gauge_size"),
 )
 
 FAMILIES: dict[Family, tuple[Measurement, ...]] = {
     "totals": (USAGE, GAPS, COST, WRITER),
-    "evidence": (ACTIVITY, CALL, BLOCK, FACT, LAUNCH),
+    "detail": (ACTIVITY, CALL, BLOCK, FACT, LAUNCH),
 }
 MEASUREMENTS = {each.name: each for family in FAMILIES.values() for each in family}

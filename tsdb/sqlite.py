@@ -5,8 +5,8 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from ..evidence.errors import ProductError
-from ..evidence.home import open_private
+from agentteam.core.errors import ProductError
+from agentteam.core.home.paths import open_private
 
 
 def connect(path: str, migrations: Sequence[str]) -> sqlite3.Connection:

@@ -1,1 +1,1 @@
-"""Everything that sits in a runtime's path. It imports little and only appends to the spool."""
+"""The hooks' entry point. Users' settings name this path, so it cannot move."""

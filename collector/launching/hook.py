@@ -8,27 +8,13 @@ import os
 import sys
 from contextlib import suppress
 
-from .. import spool
-from .launch import Launch
-
-MODULE = "agentteam.collector.launching.hook"
-NOTIFY = "codex-notify"
-
-
-def arguments(role: str, state_folder: str) -> list[str]:
-    # -E and -P keep the project's PYTHONPATH and folder from supplying modules.
-    return [sys.executable, "-EPm", MODULE, role, state_folder]
-
-
-def shell_command(runtime: str, state_folder: str) -> str:
-    """It stays silent and succeeds even after the product is uninstalled."""
-    import shlex
-
-    return f"{shlex.join(arguments(runtime, state_folder))} 2>/dev/null || true"
+from agentteam.core.home import spool
+from agentteam.runtimes.launch.hook_command import NOTIFY
+from agentteam.runtimes.launch.identity import RunningLaunch
 
 
 def _on_hook(runtime: str, state_folder: str) -> None:
-    launch = Launch.of_calling_runtime(state_folder, runtime)
+    launch = RunningLaunch.of_calling_runtime(state_folder, runtime)
     payload = json.loads(sys.stdin.buffer.read().decode(errors="replace"))
     if launch is None:
         return
@@ -45,7 +31,7 @@ def _on_notify(state_folder: str, launch_id: str, *chained: str) -> None:
         turn = {"session": message["thread-id"], "turn": message["turn-id"]}
         spool.append(state_folder, {"type": "tie", "launch": launch_id, **turn})
     if len(chained) > 1:
-        from .side_process import become
+        from agentteam.runtimes.launch.side_process import become
 
         become(list(chained), dict(os.environ))
 
@@ -54,9 +40,9 @@ def main(role: str, state_folder: str, *rest: str) -> None:
     if role == NOTIFY:
         _on_notify(state_folder, *rest)
     elif role == "opencode":
-        from .opencode_listener import listen
+        from agentteam.runtimes.opencode.listener import listen
 
-        listen(Launch.of_calling_runtime(state_folder, role))
+        listen(RunningLaunch.of_calling_runtime(state_folder, role))
     else:
         _on_hook(role, state_folder)
 

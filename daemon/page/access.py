@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from ..operations import Caller
+from agentteam.daemon.operations import Caller
 
 LINK_SECONDS = 3600
 _MOST_KEPT = 1000

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import msgspec
 from msgspec import Struct
 
-from ...reports.portable.comparison import compare
-from ...reports.portable.export import export_analysis
-from ...reports.portable.importing import read_portable
-from ...reports.portable.names import known_names
-from ...reports.requests import AnalyzeRequest
-from ..operations import Caller, decode_request
-from ..service import Service
+from agentteam.daemon.operations import Caller, decode_request
+from agentteam.daemon.service import Service
+from agentteam.reports.comparison.compare import compare
+from agentteam.reports.portable.export import export_analysis
+from agentteam.reports.portable.importing import read_portable
+from agentteam.reports.portable.names import known_names
+from agentteam.reports.requests import AnalyzeRequest
 
 
 class _File(Struct, forbid_unknown_fields=True):

@@ -4,10 +4,10 @@ import asyncio
 
 from starlette.requests import Request
 
-from ...evidence.clock import bucket_of
-from ...reports.headline import LARGE_CALL, MANY_CALLS
-from ..operations import Caller
-from ..service import Service
+from agentteam.core.clock import bucket_of
+from agentteam.daemon.operations import Caller
+from agentteam.daemon.service import Service
+from agentteam.reports.analysis.headline import LARGE_CALL, MANY_CALLS
 
 _LOOK_SECONDS = 0.2
 _LOOKS = 50

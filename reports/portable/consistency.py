@@ -3,8 +3,9 @@
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
 
-from ...evidence.keys import key_id_of
-from ..comparability import scope_fingerprint
+from agentteam.core.home.keys import key_id_of
+from agentteam.reports.comparison.fingerprints import scope_fingerprint
+
 from .flags import is_limited
 from .model import Controls, Portable, SessionUsage, Summary
 

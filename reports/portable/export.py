@@ -7,10 +7,11 @@ from datetime import datetime
 import msgspec
 from msgspec.structs import replace
 
-from ...evidence import limits
-from ...evidence.errors import InputError, ProductError
-from ...evidence.keys import Key
-from .. import models as local
+from agentteam.core import limits
+from agentteam.core.errors import InputError, ProductError
+from agentteam.core.home.keys import Key
+from agentteam.reports import models as local
+
 from . import model
 from .flags import cut_flag, portable_flags
 from .ids import Masker, covers

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import Literal
 
-from ...evidence import quality
+from agentteam.core.model import quality
+
 from .model import FLAGS, Flag
 
 _BY_STATE: dict[quality.State, str] = {

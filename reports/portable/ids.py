@@ -2,8 +2,8 @@
 
 import re
 
-from ...evidence import blocks
-from ...evidence.keys import Key
+from agentteam.core.home.keys import Key
+from agentteam.core.model import blocks
 
 _OWN_IDS = (
     blocks.SYSTEM_PROMPT,

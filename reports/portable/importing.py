@@ -7,10 +7,11 @@ from typing import Any, NoReturn
 
 import msgspec
 
-from ...evidence import limits
-from ...evidence.errors import InputError
-from ..models import ANALYSIS_SCHEMA
-from ..text import printable
+from agentteam.core import limits
+from agentteam.core.errors import InputError
+from agentteam.core.text import printable
+from agentteam.reports.models import ANALYSIS_SCHEMA
+
 from .consistency import contradictions
 from .model import Portable
 

@@ -7,11 +7,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from ...evidence import limits
-from ...evidence.blocks import BlockClass
-from ...evidence.quality import State
-from ..comparability import CacheState, Outcome, TaskState
-from ..models import Reason
+from agentteam.core import limits
+from agentteam.core.model.blocks import BlockClass
+from agentteam.core.model.quality import State
+from agentteam.reports.comparison.fingerprints import CacheState, Outcome, TaskState
+from agentteam.reports.models import Reason
 
 LARGEST = 10**15  # exact in JavaScript too
 FLAGS = 200

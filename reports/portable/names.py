@@ -9,8 +9,8 @@ from contextlib import suppress
 
 import msgspec
 
-from ...evidence.clock import DAY, EVIDENCE_RETENTION
-from ...evidence.home import write_private
+from agentteam.core.clock import DAY, DETAIL_RETENTION
+from agentteam.core.home.paths import write_private
 
 
 def remember_names(folder: str, names: Mapping[str, str], now: int) -> None:
@@ -42,7 +42,7 @@ def _files(folder: str, now: int) -> Iterator[tuple[str, bool]]:
     with suppress(OSError):
         for name in os.listdir(os.path.join(folder, "names")):
             if (day := name.partition(".")[0]).isdecimal():
-                yield os.path.join(folder, "names", name), int(day) * DAY + EVIDENCE_RETENTION < now
+                yield os.path.join(folder, "names", name), int(day) * DAY + DETAIL_RETENTION < now
 
 
 def _read(path: str) -> dict[str, str]:

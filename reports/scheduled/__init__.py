@@ -4,14 +4,15 @@ from collections.abc import Callable
 
 import msgspec
 
-from ...evidence.clock import DAY
-from ...evidence.keys import Key
-from ...evidence.schedule_settings import Format, Schedule
-from ..models import Analysis, Grouping, UsageReport
-from ..portable.document import as_markdown
-from ..portable.export import export_analysis
-from ..portable.importing import read_portable
-from ..requests import UsageRequest
+from agentteam.config.schedules import Format, Schedule
+from agentteam.core.clock import DAY
+from agentteam.core.home.keys import Key
+from agentteam.reports.models import Analysis, Grouping, UsageReport
+from agentteam.reports.portable.export import export_analysis
+from agentteam.reports.portable.importing import read_portable
+from agentteam.reports.render.document import as_markdown
+from agentteam.reports.requests import UsageRequest
+
 from .content import local_content, portable_content
 from .formats import as_csv, as_html, document_parts
 

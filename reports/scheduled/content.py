@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from ...evidence import quality
-from ..models import Analysis, UsageReport
-from ..portable import model
-from ..portable.flags import is_limited, ledger_lacks, portable_flags
-from ..portable.reasons import scope_in_words
+from agentteam.core.model import quality
+from agentteam.reports.comparison.reasons import scope_in_words
+from agentteam.reports.models import Analysis, UsageReport
+from agentteam.reports.portable import model
+from agentteam.reports.portable.flags import is_limited, ledger_lacks, portable_flags
 
 Flags = Sequence[quality.Flag | model.Flag]
 

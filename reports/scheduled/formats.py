@@ -5,8 +5,9 @@ import io
 import os
 from collections.abc import Iterator
 
-from ..portable.document import MISSING, Foreign, Heading, Items, Part, Table
-from ..text import compact, csv_cell, printable
+from agentteam.core.text import compact, csv_cell, printable
+from agentteam.reports.render.document import MISSING, Foreign, Heading, Items, Part, Table
+
 from .charts import chart_of
 from .content import Content, Figure, Section
 

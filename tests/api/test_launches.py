@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from agentteam.api import InputError, Launch, NotRecordedWarning, analysis_frames, usage_frame
-from agentteam.collector import spool
-from agentteam.evidence.switch import Switch
+from agentteam.core.home import spool
+from agentteam.core.home.switch import Switch
 from support.live import AGENTTEAM, wait_for
 from support.spooled import spooled
 

@@ -14,8 +14,8 @@ import psutil
 import pytest
 
 from agentteam.cli.main import COMMANDS
-from agentteam.daemon import address
-from agentteam.evidence.clock import iso, now
+from agentteam.core.clock import iso, now
+from agentteam.daemon.client import address
 from support.logs import answer, claude_path
 from support.machine import COMMAND, lines
 
@@ -152,8 +152,8 @@ def test_an_idle_daemon_exits_unless_detail_is_on(machine, detail):
     if detail:
         machine.cli("analyze", "--no-daemon")
     code = (
-        "import sys; from agentteam.daemon import lifetime; lifetime.IDLE_SECONDS = 0;"
-        "lifetime.serve(sys.argv[1], exits_when_idle=True, ready=lambda address: None)"
+        "import sys; from agentteam.daemon import process; process.IDLE_SECONDS = 0;"
+        "process.serve(sys.argv[1], exits_when_idle=True, ready=lambda address: None)"
     )
     with subprocess.Popen(
         [COMMAND[0], "-P", "-c", code, machine.state], env=machine.env

@@ -10,10 +10,10 @@ import msgspec
 import pytest
 import zstandard
 
-from agentteam.collector import spool
-from agentteam.evidence import limits
-from agentteam.evidence.errors import InputError
-from agentteam.evidence.settings import Limits
+from agentteam.config.settings import Limits
+from agentteam.core import limits
+from agentteam.core.errors import InputError
+from agentteam.core.home import spool
 from support import logs
 from support.logs import answer, event, launch, used
 from support.machine import codes, lines

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import pytest
 
-from agentteam.daemon import address
-from agentteam.evidence.clock import iso, now
+from agentteam.core.clock import iso, now
+from agentteam.daemon.client import address
 from support import machine as machines
 from support.logs import OpenCode, answer, claude_path, event, launch, opencode_tokens, used
 from support.machine import codes, lines

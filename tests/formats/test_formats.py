@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from agentteam.evidence.errors import ProductError
+from agentteam.core.errors import ProductError
 from agentteam.tsdb.sqlite import connect
 from support import logs
 from support.machine import NOON, Machine

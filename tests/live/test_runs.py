@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from agentteam.evidence.events import ExitEvent
+from agentteam.core.model.events import ExitEvent
 from support.live import (
     AGENTTEAM,
     AcpClient,

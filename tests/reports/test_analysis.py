@@ -5,9 +5,9 @@ import stat
 
 import pytest
 
-from agentteam.evidence import limits
-from agentteam.evidence.clock import DAY, HOUR, MINUTE, iso
-from agentteam.evidence.errors import InputError, RefusedError
+from agentteam.core import limits
+from agentteam.core.clock import DAY, HOUR, MINUTE, iso
+from agentteam.core.errors import InputError, RefusedError
 from support.logs import answer, claude_path, event, launch, ms, prompt, used
 from support.machine import NOON, codes
 
@@ -180,7 +180,7 @@ class TestPrivacy:
             used(5, name="other", invocation="raw-call", exposed=True),
         )
         assert len(machine.analyze()["runs"]) == 2
-        launches = machine.service.use(lambda collector: collector.books.launches.by_key)
+        launches = machine.service.use(lambda collector: collector.recorder.launches.by_key)
         return next(iter(launches.values())).label.encode()
 
     def test_p1_no_text_is_stored_and_no_raw_id_or_path_enters_the_tsdb(self, machine, run_label):
@@ -218,5 +218,5 @@ class TestPrivacy:
         assert not [path for path in paths if stat.S_IMODE(path.stat().st_mode) & 0o077]
 
     def test_p6_reports_come_from_the_tsdb_alone(self, machine, run_label):
-        machine.service.tsdb.delete("evidence", "", machine.now + DAY)
+        machine.service.tsdb.delete("detail", "", machine.now + DAY)
         assert machine.analyze()["runs"] == []

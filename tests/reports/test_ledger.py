@@ -2,7 +2,7 @@
 
 import pytest
 
-from agentteam.evidence import limits
+from agentteam.core import limits
 from support import logs
 from support.logs import (
     answer,

@@ -10,7 +10,7 @@ from genai_prices import Usage, calc_price
 from genai_prices.data import providers
 from genai_prices.types import TieredPrices
 
-from agentteam.evidence.errors import InputError
+from agentteam.core.errors import InputError
 from agentteam.tsdb.schema import BANDS
 from support.logs import (
     SONNET,

@@ -2,10 +2,10 @@
 
 import json
 
-from agentteam.evidence.blocks import Block
-from agentteam.evidence.keys import Key
+from agentteam.core.home.keys import Key
+from agentteam.core.model.blocks import Block
 from agentteam.reports import models
-from agentteam.reports.comparability import Declarations, RunSample, derive
+from agentteam.reports.comparison.fingerprints import Declarations, RunSample, derive
 from agentteam.reports.portable.export import export_analysis
 from agentteam.reports.portable.importing import read_portable
 

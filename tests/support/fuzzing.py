@@ -4,7 +4,7 @@ import copy
 import json
 import random
 
-from agentteam.evidence.errors import InputError
+from agentteam.core.errors import InputError
 from support import logs
 from support.logs import answer, attachment, claude_line, codex_line, event, kimi_event, used
 from support.machine import lines

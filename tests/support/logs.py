@@ -3,7 +3,7 @@
 import json
 import sqlite3
 
-from agentteam.evidence.clock import HOUR, iso
+from agentteam.core.clock import HOUR, iso
 from support.machine import NOON
 
 START = NOON - 2 * HOUR

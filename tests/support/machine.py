@@ -9,10 +9,10 @@ from pathlib import Path
 
 import msgspec
 
-from agentteam.daemon import address, client
+from agentteam.core import clock
+from agentteam.daemon.client import address, calls
 from agentteam.daemon.operations import Caller, perform
 from agentteam.daemon.service import Service
-from agentteam.evidence import clock
 
 COMMAND = [sys.executable, "-P", "-m", "agentteam.cli", "token"]
 NOON = int(datetime(2026, 12, 20, 12, tzinfo=UTC).timestamp() * 1000)
@@ -108,7 +108,7 @@ class Machine:
     def close(self):
         self.restart()
         if running := address.find(str(self.state)):
-            client.stop(running)
+            calls.stop(running)
 
 
 def codes(report, state="limited"):

@@ -1,6 +1,6 @@
 """Reading what was left in the spool, as the collector would."""
 
-from agentteam.evidence.events import decode_events
+from agentteam.core.model.events import decode_events
 
 
 def spooled(state):

@@ -3,10 +3,10 @@
 import shutil
 from contextlib import closing
 
-from agentteam.collector.adoption import read_points
-from agentteam.evidence import clock
-from agentteam.evidence.clock import DAY, HOUR, MINUTE
-from agentteam.evidence.settings import load_settings
+from agentteam.collector.delivery.reconcile import read_points
+from agentteam.config.settings import load_settings
+from agentteam.core import clock
+from agentteam.core.clock import DAY, HOUR, MINUTE
 from agentteam.tsdb.backends import open_backend
 from agentteam.tsdb.schema import FAMILIES, USAGE
 from support import logs
@@ -63,7 +63,7 @@ def stored(machine, measurements, host=None):
     settings = load_settings(str(machine.state / "tsdb.yaml"))
     with closing(open_backend(settings, str(machine.state))) as tsdb:
         for family in {each.family for each in measurements}:
-            tsdb.traits(family)
+            tsdb.store_limits(family)
         tsdb.flush()
         return read_points(tsdb, measurements, host)
 
@@ -73,10 +73,10 @@ def stored_input(machine, host=None):
 
 
 def stored_evidence(machine):
-    return stored(machine, FAMILIES["evidence"])
+    return stored(machine, FAMILIES["detail"])
 
 
-def owed(machine):
+def pending(machine):
     return sum(machine.service._use(lambda collector: collector.outbox.depth()))
 
 
@@ -91,8 +91,8 @@ def settle(machine):
     machine.service.catch_up(machine.env)
     for _ in range(6):
         wait_a_minute(machine)
-        courier = machine.service.courier
-        if not owed(machine) and not (courier and courier.owing):
+        sender = machine.service.sender
+        if not pending(machine) and not (sender and sender.has_pending):
             return
     raise AssertionError(machine.service.take_notices())
 

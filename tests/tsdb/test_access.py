@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from agentteam.evidence.errors import UnreachableError
+from agentteam.core.errors import UnreachableError
 from support.machine import lines
 from support.servers import Proxy, eventually, program
-from support.team import a_run, owed, sent, settle, stored_evidence, stored_input
+from support.team import a_run, pending, sent, settle, stored_evidence, stored_input
 
 SECRET = "s3cret-CANARY"
 
@@ -85,7 +85,7 @@ def test_an_influxdb_user_who_is_no_administrator(start, new_machine):
     machine = new_machine(server.settings.replace("//", "//me:x@"))
     machine.call("switch", {"on": True})
     machine.ingest(*a_run())
-    for _ in ("totals", "evidence"):
+    for _ in ("totals", "detail"):
         [advice] = machine.call("doctor", {})["warnings"]
         server.query(advice.partition("run: ")[2].rstrip("."), **admin)
     assert machine.call("doctor", {})["warnings"] == []
@@ -147,4 +147,4 @@ def test_something_that_is_no_tsdb_is_not_taken_for_one(server, new_machine, ans
         machine.ingest(sent(5))
         machine.now += 120_000
         machine.service.catch_up()
-        assert owed(machine)
+        assert pending(machine)

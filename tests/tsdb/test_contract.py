@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from agentteam.evidence.clock import BUCKET, DAY, END_OF_TIME, MINUTE
-from agentteam.evidence.settings import load_settings
+from agentteam.config.settings import load_settings
+from agentteam.core.clock import BUCKET, DAY, END_OF_TIME, MINUTE
 from agentteam.tsdb.backends import open_backend
 from agentteam.tsdb.port import Point, Selection, highest_revisions
 from agentteam.tsdb.schema import CALL, FACT, FAMILIES, GAPS, MEASUREMENTS, USAGE
@@ -37,7 +37,7 @@ def opened(new_machine, cleanup):
         folder = new_machine(settings).state
         tsdb = open_backend(load_settings(str(folder / "tsdb.yaml")), str(folder))
         for family in FAMILIES:
-            assert not tsdb.traits(family).refusal
+            assert not tsdb.store_limits(family).refusal
         return cleanup.enter_context(closing(tsdb))
 
     return open_tsdb
@@ -137,7 +137,7 @@ def test_deleting_takes_old_evidence_only(tsdb):
     totals = point(USAGE, midnight - DAY)
     tsdb.write([old, new, totals])
     tsdb.flush()
-    tsdb.delete("evidence", "h", midnight)
+    tsdb.delete("detail", "h", midnight)
     assert (points_of(tsdb, FACT), points_of(tsdb, USAGE)) == ({new}, {totals})
 
 

@@ -11,11 +11,11 @@ from pathlib import Path
 import msgspec
 import pytest
 
+from agentteam.core.clock import DAY, HOUR, now
 from agentteam.daemon.operations import Caller, perform
-from agentteam.evidence.clock import DAY, HOUR, now
+from agentteam.reports.analysis.refs import Refs
 from agentteam.reports.models import Analysis
 from agentteam.reports.portable.export import export_analysis
-from agentteam.reports.refs import Refs
 from agentteam.tsdb.schema import FAMILIES, GAPS, USAGE
 from support import logs
 from support.machine import Machine
@@ -53,7 +53,7 @@ def outputs(folder, back_ends, at, events=(), runs=(None,)):
             machine.ingest(*events)
             machine.service.catch_up(machine.env)
             # Read past the collector, so that its overlay cannot hide a point that is missing.
-            points = stored(machine, [USAGE, GAPS, *FAMILIES["evidence"]], folder.name)
+            points = stored(machine, [USAGE, GAPS, *FAMILIES["detail"]], folder.name)
             result = {
                 "points": {
                     (measurement.name, labels, sample[0]): sample[2:]

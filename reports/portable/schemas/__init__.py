@@ -7,9 +7,9 @@ from typing import Any
 
 import msgspec
 
-from ....evidence.events import Event
-from ..comparison_model import Comparison
-from ..model import Portable
+from agentteam.core.model.events import Event
+from agentteam.reports.comparison.model import Comparison
+from agentteam.reports.portable.model import Portable
 
 _MODELS: dict[str, tuple[str, Any]] = {
     "analysis": ("agentteam-token-analysis/v2, portable", Portable),

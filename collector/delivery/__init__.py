@@ -1,0 +1,1 @@
+"""Keeping a TSDB equal to the state."""

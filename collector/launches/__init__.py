@@ -1,0 +1,1 @@
+"""Taking in launch events."""

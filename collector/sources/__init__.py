@@ -1,0 +1,1 @@
+"""Finding logs, and reading what is new in them."""

@@ -1,0 +1,63 @@
+"""Reading sources. Run as a program, it is a worker that does so for the collector."""
+
+import gc
+import signal
+import sqlite3
+import threading
+from queue import SimpleQueue
+
+import msgspec
+
+from agentteam.runtimes.adapters import ADAPTERS
+from agentteam.runtimes.logs.adapter import DecodeContext, Decoded, Job
+
+
+def read(job: Job, ctx: DecodeContext) -> Decoded:
+    """A source that cannot be read keeps its cursor, and is tried again on the next pass."""
+    ctx.refused_future.clear()
+    try:
+        decoded = ADAPTERS[job.runtime].read(job, ctx)
+    except FileNotFoundError:  # moved or cleaned up since it was listed
+        return Decoded(job.cursor)
+    except (OSError, sqlite3.Error) as error:
+        return Decoded(job.cursor, problem=getattr(error, "strerror", None) or str(error))
+    except Exception as error:  # its message might quote the log
+        return Decoded(job.cursor, problem=f"it could not be decoded ({type(error).__name__})")
+    if decoded.problem:
+        return decoded
+    cursor, before = decoded.cursor, job.cursor
+    cursor.detailed = job.detailed
+    cursor.latest = max([before.latest, *[each.at for each in decoded.observations]])
+    cursor.recheck_at = min(filter(None, [before.recheck_at, *ctx.refused_future]), default=0)
+    if not decoded.more:
+        cursor.signature = job.signature
+        if ctx.is_dormant(job):
+            cursor.state = None
+    return decoded
+
+
+def _work() -> None:
+    """It ends with its standard input, so also when the collector is killed."""
+    from multiprocessing.connection import Connection
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    gc.disable()
+    orders, results = Connection(0, writable=False), Connection(1, readable=False)
+    waiting: SimpleQueue[tuple[DecodeContext, bytes] | None] = SimpleQueue()
+
+    def listen() -> None:  # apart, or each side could wait for the other to read
+        try:
+            while True:
+                waiting.put(orders.recv())
+        except (EOFError, OSError):
+            waiting.put(None)
+
+    threading.Thread(target=listen, daemon=True).start()
+    for ctx, jobs in iter(waiting.get, None):
+        decoded = [read(job, ctx) for job in msgspec.msgpack.decode(jobs, type=list[Job])]
+        results.send_bytes(msgspec.msgpack.encode(decoded))
+
+
+if __name__ == "__main__":
+    _work()

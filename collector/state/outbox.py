@@ -1,0 +1,118 @@
+"""Which points are owed to the TSDB. A point is marked in the transaction that revises it."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from agentteam.core.clock import HOUR, MINUTE
+from agentteam.tsdb.point_table import PointTable
+from agentteam.tsdb.port import Point
+from agentteam.tsdb.schema import RETENTION_LABEL, Family, Measurement
+
+# The server may lose what it accepted in the seconds before a crash, even after showing it.
+CONFIRM_AFTER = MINUTE
+# A point that was sent and then not found this often is tried only once an hour.
+MOST_MISSES = 3
+_OF_FAMILY = "series IN (SELECT id FROM series WHERE retention = ?)"
+_UNREVISED = (
+    "series = ?1 AND at = ?2 AND (SELECT revision FROM points WHERE series = ?1 AND at = ?2) = ?3"
+)
+
+
+class Depth(NamedTuple):
+    unsent: int
+    unconfirmed: int
+    refused: int
+
+
+def enqueue(db: sqlite3.Connection, table: PointTable, points: Iterable[Point]) -> None:
+    """Only a point's latest revision is ever owed, so an outage cannot grow the outbox far."""
+    db.executemany("REPLACE INTO outbox VALUES (?, ?, NULL, 0)", table.put(points))
+
+
+def with_host(point: Point, host: str) -> Point:
+    return Point(point.measurement, (host, *point.labels[1:]), point.sample)
+
+
+class Outbox:
+    """Points here have no host yet. One that was revised since it was taken stays owed."""
+
+    def __init__(self, db: sqlite3.Connection, table: PointTable) -> None:
+        self._db, self._table = db, table
+
+    def depth(self) -> Depth:
+        query = (
+            "SELECT count(*) FILTER (WHERE misses < ?1 AND sent_at IS NULL),"
+            " count(sent_at) FILTER (WHERE misses < ?1), count(*) FILTER (WHERE misses >= ?1)"
+            " FROM outbox"
+        )
+        return Depth._make(self._db.execute(query, (MOST_MISSES,)).fetchone())
+
+    def everything(self) -> list[Point]:
+        return self._select("")
+
+    def unsent(self, measurement: Measurement, after: Point | None, most: int) -> list[Point]:
+        """In a fixed order, so that a pass over them ends even while they are being revised."""
+        return self._select(
+            "WHERE (series, at) > (?, ?) AND sent_at IS NULL"
+            " AND (SELECT measurement FROM series WHERE id = series) = ?"
+            " ORDER BY series, at LIMIT ?",
+            *next(self._rows([after] if after else []), (0, 0))[:2],
+            measurement.name,
+            most,
+        )
+
+    def to_confirm(self, measurement: Measurement, now: int) -> list[Point]:
+        return self._select(
+            "WHERE series IN (SELECT id FROM series WHERE measurement = ?)"
+            " AND abs(? - sent_at) >= CASE WHEN misses < ? THEN ? ELSE ? END",
+            *(measurement.name, now, MOST_MISSES, CONFIRM_AFTER, HOUR),
+        )
+
+    def holds_all(self, points: Iterable[Point]) -> bool:
+        query = f"SELECT 1 FROM outbox WHERE {_UNREVISED}"
+        return all(self._db.execute(query, row).fetchone() for row in self._rows(points))
+
+    def enqueue(self, points: Iterable[Point]) -> None:
+        rows = (row[:2] for row in self._rows(points))
+        self._db.executemany("INSERT OR IGNORE INTO outbox VALUES (?, ?, NULL, 0)", rows)
+
+    def mark_sent(self, points: Iterable[Point], now: int) -> None:
+        rows = ((*row, now) for row in self._rows(points))
+        self._db.executemany(f"UPDATE outbox SET sent_at = ?4 WHERE {_UNREVISED}", rows)
+
+    def mark_missed(self, points: Iterable[Point]) -> None:
+        query = f"UPDATE outbox SET sent_at = NULL, misses = misses + 1 WHERE {_UNREVISED}"
+        self._db.executemany(query, self._rows(points))
+
+    def mark_delivered(self, points: Iterable[Point]) -> None:
+        self._db.executemany(f"DELETE FROM outbox WHERE {_UNREVISED}", self._rows(points))
+
+    def clear(self) -> None:
+        self._db.execute("DELETE FROM outbox")
+
+    def drop(self, family: Family, before: int) -> int:
+        query = f"DELETE FROM outbox WHERE at < ? AND {_OF_FAMILY}"
+        return self._db.execute(query, (before, RETENTION_LABEL[family])).rowcount
+
+    def shed(self, family: Family, bound: int) -> bool:
+        """Drop a family's oldest points for as long as there are more than `bound` in all."""
+        query = (
+            "DELETE FROM outbox WHERE (series, at) IN"
+            f" (SELECT series, at FROM outbox WHERE {_OF_FAMILY} ORDER BY at LIMIT ?)"
+        )
+        excess = sum(self.depth()) - bound
+        return (
+            excess > 0 and self._db.execute(query, (RETENTION_LABEL[family], excess)).rowcount > 0
+        )
+
+    def _select(self, picking: str, *parameters: object) -> list[Point]:
+        pending = (
+            f"WHERE (series, at) IN (SELECT series, at FROM outbox {picking}) ORDER BY series, at"
+        )
+        return list(self._table.select(pending, *parameters))
+
+    def _rows(self, points: Iterable[Point]) -> Iterator[tuple[int, int, int]]:
+        for measurement, labels, sample in points:
+            if (series := self._table.series_of(measurement).get(labels)) is not None:
+                yield series, sample[0], sample[1]

@@ -1,0 +1,1 @@
+"""tsdb.yaml: its models and its loader."""

@@ -1,0 +1,1 @@
+"""What every package shares. It imports nothing else of ours."""

@@ -1,0 +1,1 @@
+"""The state folder: its paths, the key, the detail switch and the event spool."""

@@ -1,0 +1,1 @@
+"""The data model: observations, context blocks, events and data-quality flags."""

@@ -1,0 +1,1 @@
+"""All that a command imports to reach the daemon."""

@@ -1,0 +1,1 @@
+"""Writing the reports that tsdb.yaml schedules."""

@@ -1,1 +1,0 @@
-"""The vocabulary: events, usage, quality, fingerprints, limits and settings."""

@@ -1,0 +1,26 @@
+"""One report's reads: of one host, within one budget of points."""
+
+from collections.abc import Iterator
+
+from agentteam.tsdb.port import Labels, Reader, Sample, Selection
+from agentteam.tsdb.schema import Measurement
+
+
+class Query:
+    def __init__(self, reader: Reader, host: str, epoch: str, budget: int) -> None:
+        self._reader, self._left = reader, budget
+        self.host, self.epoch = host, epoch
+        self.truncated = False
+
+    def read(
+        self, measurement: Measurement, start: int, end: int, **match: str | None
+    ) -> Iterator[tuple[Labels, list[Sample]]]:
+        wanted = {name: value for name, value in match.items() if value is not None}
+        reading = self._reader.read(Selection(measurement, start, end, wanted, self._left))
+        self._left = max(self._left - sum(map(len, reading.series.values())), 0)
+        self.truncated |= reading.truncated
+        return iter(reading.series.items())
+
+
+def field_sums(samples: list[Sample]) -> list[int]:
+    return [sum(column) for column in zip(*samples, strict=True)][2:]

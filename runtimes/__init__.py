@@ -1,0 +1,1 @@
+"""Everything that is known about each runtime, one folder apiece."""

@@ -1,0 +1,153 @@
+"""The context blocks in a Codex rollout."""
+
+import glob
+import os
+import re
+from typing import Any
+
+import msgspec
+
+from agentteam.core import limits
+from agentteam.core.decoding import decode_json
+from agentteam.core.model import blocks
+from agentteam.runtimes.logs.context import Context, mcp_block_of, text_of
+from agentteam.runtimes.logs.jsonl import open_log, unpack
+
+from .records import DECODER, LOG_FOLDERS, HistoryBase, Line, Payload
+
+_PROJECT_DOC = "--- project-doc ---"
+_DEEPEST_FORK = 32
+# Older releases do not label a message's parts, but start each kind in a fixed way.
+_KINDS_BY_START = {
+    "# AGENTS.md instructions": "agents_md.instructions",
+    "<user_instructions>": "agents_md.instructions",
+    "<skills_instructions>": "host_skills.instructions",
+    "<skill>": "skills.selected_skill_instructions",
+    "<environment_context>": "note",
+    "<turn_aborted>": "note",
+    "<subagent_notification>": "note",
+}
+_history = msgspec.json.Decoder(list[Payload], strict=False)
+
+
+class CodexContext(Context):
+    def follow(self, line: Line, turn: str) -> None:
+        if (payload := line.payload) is None:
+            return
+        with self.reading():
+            if line.type == "response_item":
+                self._item(payload, turn)
+            elif line.type == "session_meta" and "system" not in self.state.preamble:
+                if text := text_of(unpack(payload.base_instructions)):
+                    self._system(text)
+            elif line.type == "compacted":
+                self.compact()
+                self.state.preamble.pop("tools", None)
+                if payload.replacement_history:
+                    for item in decode_json(_history, bytes(payload.replacement_history)):
+                        self._item(item, None)
+            elif payload.type == "item_completed" and b"McpToolCall" in bytes(payload.item)[:40]:
+                self.state.used.append(
+                    blocks.MCP + unpack(payload.item)["server"].replace("-", "_")
+                )
+
+    def inherit(self, path: str, base: HistoryBase, depth: int = 0) -> None:
+        """A fork copies nothing, so its blocks are in its parent's log."""
+        parent = _find_rollout(path, base.thread_id) if depth < _DEEPEST_FORK else None
+        if parent is None:
+            self.state.doubtful = True
+            return
+        with open_log(parent) as file:
+            while text := file.readline(limits.LOG_LINE_BYTES):
+                try:
+                    line = decode_json(DECODER, text)
+                except ValueError:
+                    continue  # the parent's own reading counts it
+                if (line.ordinal or 0) >= (base.end_ordinal_exclusive or 0):
+                    break
+                if line.payload and line.payload.history_base:
+                    self.inherit(parent, line.payload.history_base, depth + 1)
+                self.follow(line, "")
+        self.detail_of_call("", "")  # all of it was put into context there, not here
+
+    def _system(self, text: str) -> None:
+        self.set_preamble("system", [self.block(blocks.SYSTEM_PROMPT, "runtime", text)])
+
+    def _item(self, item: Payload, turn: str | None) -> None:
+        """`turn` is None for an item that a compaction kept."""
+        kind = item.type or ""
+        if kind == "message":
+            self._message(item, turn)
+        elif kind == "additional_tools":
+            self.set_preamble("tools", self.tool_definitions(unpack(item.tools)))
+        elif kind.endswith("_call") and item.call_id:
+            namespace, name = unpack(item.namespace) or "", unpack(item.name) or kind
+            prefix = f"{namespace.removesuffix('__')}__" if mcp_block_of(namespace) else ""
+            self.call_tool(unpack(item.call_id), prefix + name)
+        elif kind.endswith("_call_output"):
+            self.add_tool_output(unpack(item.call_id), text_of(unpack(item.output)))
+
+    def _message(self, message: Payload, turn: str | None) -> None:
+        role = unpack(message.role)
+        if role == "assistant":
+            return
+        labels = (unpack(message.labels) or {}).get("content_item_kinds") or ()
+        prompts, attached = [], False
+        for index, part in enumerate(unpack(message.content)):
+            text = text_of(part)
+            kind = labels[index] if index < len(labels) else _kind_of(text, role)
+            if kind.startswith("user."):
+                prompts.append(text)
+                attached |= part.get("type") != "input_text"
+            else:
+                self._part(kind, text)
+        if prompts and turn is None:
+            self.add(blocks.TASK, "required_payload", "".join(prompts))
+        elif prompts and turn is not None:
+            self.add_task(turn, "".join(prompts), attached=attached)
+
+    def _part(self, kind: str, text: str) -> None:
+        if kind == "model.base_instructions":
+            self._system(text)
+        elif kind == "agents_md.instructions":
+            self._instructions(text)
+        elif kind == "host_skills.instructions":
+            self.add(blocks.SKILLS_LISTING, "controllable", text)
+            self.list_skills(text.partition("### Available skills")[2].partition("\n### ")[0])
+        elif kind == "skills.selected_skill_instructions":
+            name = re.search(r"<name>(.*?)</name>", text)
+            self.add(blocks.SKILL + (name[1] if name else "unknown"), "controllable", text)
+        elif kind == "tools.deferred_namespaces":
+            for entry in re.split(r"\n(?=- \w+:|</tools>)", text):
+                server = mcp_block_of(entry.removeprefix("- ").partition(":")[0])
+                self.add(
+                    server or blocks.SYSTEM_TOOLS, "controllable" if server else "runtime", entry
+                )
+        elif kind != "compaction.summary":
+            self.add(blocks.SYSTEM_NOTES, "runtime", text)
+
+    def _instructions(self, text: str) -> None:
+        """The user's file and the project's are one message, with no paths."""
+        heading, tag, rest = text.partition("<INSTRUCTIONS>")
+        body = rest.rpartition("</INSTRUCTIONS>")[0] if tag else text
+        user, divider, project = body.partition(_PROJECT_DOC)
+        if not tag or (not divider and " for " in heading):
+            user, project = "", body
+        self.add(blocks.USER_INSTRUCTIONS, "controllable", user.strip())
+        self.add(blocks.PROJECT_INSTRUCTIONS, "controllable", project.strip())
+
+
+def _kind_of(text: str, role: Any) -> str:
+    unlabelled = "user.text" if role == "user" else "note"
+    return next((k for start, k in _KINDS_BY_START.items() if text.startswith(start)), unlabelled)
+
+
+def _find_rollout(sibling: str, thread: str) -> str | None:
+    root = sibling
+    while root != "/" and os.path.basename(root) not in LOG_FOLDERS:
+        root = os.path.dirname(root)
+    root, name = glob.escape(os.path.dirname(root)), f"rollout-*-{glob.escape(thread)}.jsonl*"
+    found = glob.glob(f"{root}/sessions/*/*/*/{name}") + glob.glob(
+        f"{root}/archived_sessions/{name}"
+    )
+    return min(found, key=lambda path: path.endswith(".zst"), default=None)

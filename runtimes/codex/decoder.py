@@ -1,0 +1,284 @@
+"""Codex's rollout lines, as observations."""
+
+import re
+import zlib
+from collections.abc import Iterable
+from typing import ClassVar
+
+import msgspec
+
+from agentteam.core.model import quality
+from agentteam.core.model.observation import COPY, OWN, VOID, Detail, Kind, Observation, Origin
+from agentteam.runtimes.logs.adapter import DecodeContext, Job, Lineage
+from agentteam.runtimes.logs.agent_name import UNKNOWN_AGENT, agent_of
+from agentteam.runtimes.logs.context import ContextState
+from agentteam.runtimes.logs.cumulative import CumulativeCounter, TokenCounts
+from agentteam.runtimes.logs.jsonl import LogDecoder, LogState, unpack
+
+from .context import CodexContext
+from .records import DECODER, Info, Line, Payload, Usage
+
+RUNTIME = "codex"
+_TIERS = {"priority": "fast", "fast": "fast", "flex": "flex"}
+_UUID_V7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
+_AWAITED = 8
+
+
+class _State(LogState, kw_only=True):
+    thread: str = ""
+    origin: Origin = "root"
+    root_session: int = 0
+    forked_at: int = 0
+    inherits_total: bool = False  # a fork whose counter starts at its parent's
+    own_from_ordinal: int | None = None
+    turn: str = ""
+    model: str = ""
+    own_turn: str = ""  # in a sub-agent, `turn` is its root's
+    tier: str = "standard"
+    counter: CumulativeCounter = msgspec.field(default_factory=CumulativeCounter)
+    recorded: list[tuple[int, int]] = []  # calls whose `token_count` is still to come
+    last_call: Observation | None = None
+    context: ContextState | None = None
+
+
+class CodexDecoder(LogDecoder[Line, _State]):
+    looks_like_usage: ClassVar = re.compile(
+        rb'"(token_count|token_usage_record|session_meta|turn_context|input_tokens)"'
+    )
+    decoder = DECODER
+    state_type = _State
+    highest_major = 0
+
+    def __init__(self, job: Job, ctx: DecodeContext, stored: bytes | None) -> None:
+        super().__init__(job, ctx, stored)
+        self._context = None
+        if job.detailed:
+            self.state.context = self.state.context or ContextState()
+            self._context = CodexContext(self.state.context, ctx.key)
+
+    def feed(self, records: Iterable[Line]) -> None:
+        state, context = self.state, self._context
+        for line in records:
+            kind = line.type
+            if (payload := line.payload) is None:
+                if kind in ("event_msg", "token_usage_record"):
+                    self.skip(line.timestamp, quality.UNKNOWN_FORMAT)
+                continue
+            if kind == "response_item":
+                pass
+            elif payload.type == "token_count":
+                if payload.info:
+                    self._token_count(line, payload.info)
+                elif payload.info is not None and (payload.usage or not payload.rate_limits):
+                    self.skip(line.timestamp, quality.UNKNOWN_FORMAT)
+            elif kind == "token_usage_record":
+                self._record(line, payload)
+            elif kind == "session_meta":
+                if not state.thread:
+                    self._session(line, payload)
+                elif payload.id and payload.forked_from_id and not payload.history_base:
+                    self._replayed_fork(payload.id, payload.forked_from_id, payload.timestamp)
+            elif kind == "compacted":
+                self._compacted(line, payload)
+            elif payload.usage or payload.info:
+                self.skip(line.timestamp, quality.UNKNOWN_FORMAT)
+            else:
+                self._settings(kind, payload)
+            if context is not None and state.origin == "root":
+                context.follow(line, state.turn)
+        if state.last_call is not None and state.last_call.detail is not None:
+            state.last_call = msgspec.structs.replace(state.last_call, detail=None)
+
+    def _session(self, line: Line, meta: Payload) -> None:
+        state, ctx = self.state, self.ctx
+        at, _ = self.when(meta.timestamp or line.timestamp)
+        state.thread = meta.id or self.job.path
+        state.agent = agent_of(meta.cwd) if meta.cwd else ""
+        self.note_version(meta.cli_version or "")
+        source = unpack(meta.source)
+        helper = source.get("subagent") if isinstance(source, dict) else None
+        spawn = helper.get("thread_spawn") if isinstance(helper, dict) else None
+        spawner = meta.parent_thread_id or (
+            isinstance(spawn, dict) and spawn.get("parent_thread_id")
+        )
+        if helper or spawner or meta.thread_source == "subagent":
+            state.origin = "compaction" if helper == "compact" else "subagent"
+        state.session = ctx.session(RUNTIME, state.thread)
+        if parent := meta.forked_from_id or spawner:
+            state.forked_at = at
+            state.inherits_total = meta.history_base is not None
+            state.own_from_ordinal = meta.subagent_history_start_ordinal
+            replays_by = 0 if state.inherits_total else at
+            lineage = Lineage(state.session, ctx.session(RUNTIME, parent), replays_by)
+            self.decoded.lineages.append(lineage)
+        if state.origin != "root" and (root := meta.session_id or spawner):
+            state.root_session = ctx.session(RUNTIME, root)
+        if self._context is not None and meta.history_base:
+            try:
+                self._context.inherit(self.job.path, meta.history_base)
+            except OSError:  # the parent's log, which has none of this one's usage
+                self._context.state.doubtful = True
+
+    def _replayed_fork(self, thread: str, parent: str, stamp: str | None) -> None:
+        """An ancestor that was itself a fork. Its own log may be gone."""
+        if thread != self.state.thread and (at := self.ctx.time(stamp)):
+            fork, original = (self.ctx.session(RUNTIME, each) for each in (thread, parent))
+            self.decoded.lineages.append(Lineage(fork, original, at))
+
+    def _settings(self, kind: str, payload: Payload) -> None:
+        state = self.state
+        if kind == "turn_context" or payload.type == "task_started":
+            state.turn = payload.root_turn_id or payload.turn_id or state.turn
+            state.own_turn = payload.turn_id or state.own_turn
+        if kind == "turn_context":
+            state.agent = state.agent or (agent_of(payload.cwd) if payload.cwd else "")
+            state.model = payload.model or state.model
+        elif payload.thread_settings is not None:
+            state.tier = _TIERS.get(payload.thread_settings.service_tier or "", "standard")
+
+    def _record(self, line: Line, record: Payload) -> None:
+        state, usage = self.state, record.usage
+        if usage is None:
+            self.skip(line.timestamp, quality.UNKNOWN_FORMAT)
+            return
+        own, total = _reading(usage), _reading(record.thread_token_usage or usage)
+        variant, last = _variant(total, own), state.last_call
+        if last is not None and last.kind == "call" and last.variant == variant:
+            self.mark(last.key, VOID)  # its `token_count` came first
+        else:
+            state.recorded = [*state.recorded[1 - _AWAITED :], (own[0], own[3])]
+        name = (
+            record.response_id or f"{record.thread_id or state.thread} {record.turn_id} {variant}"
+        )
+        state.turn = record.root_turn_id or record.turn_id or state.turn
+        copied = bool(state.thread) and record.thread_id not in (None, state.thread)
+        self._report(
+            line,
+            self.ctx.hash(f"codex response {name}"),
+            variant,
+            own,
+            "invocation" if record.response_id else "call",
+            _sum_check(usage) | (COPY if copied else OWN),
+            record.model or state.model,
+        )
+
+    def _token_count(self, line: Line, info: Info) -> None:
+        state = self.state
+        total_usage, last_usage = info.total_token_usage, info.last_token_usage
+        if total_usage is None:
+            self.skip(line.timestamp, quality.UNKNOWN_FORMAT)
+            return
+        total = _reading(total_usage)
+        if total == state.counter.latest:
+            return
+        last = None if last_usage is None else _reading(last_usage)
+        first = state.counter.latest is None
+        step, sure = state.counter.advance(
+            total, last, from_zero=last is None and not state.forked_at
+        )
+        if last and (last[0], last[3]) in state.recorded:
+            state.recorded.remove((last[0], last[3]))
+            return
+        if first and state.inherits_total:
+            return
+        scope = f"{state.thread or self.job.path} {state.counter.generation}"
+        key = self.ctx.hash(f"codex count {scope} {total[0]} {total[3]}")
+        flags = 0 if sure or (first and state.forked_at) else quality.AMBIGUOUS_COUNTER
+        if step is None:
+            if flags:
+                self.when(line.timestamp)
+                self.mark(self.ctx.hash(f"fall {key}"), flags, state.origin)
+            return
+        if last_usage is not None:
+            flags |= _sum_check(last_usage)
+        if state.forked_at:
+            flags |= self._side_of_fork(line)
+        kind: Kind = "call" if step == last else "sum"
+        self._report(line, key, _variant(total, last or step), step, kind, flags, state.model)
+
+    def _side_of_fork(self, line: Line) -> int:
+        """COPY or OWN, where the log itself marks which side of the fork a line is on."""
+        state = self.state
+        if state.own_from_ordinal is not None and line.ordinal is not None:
+            return COPY if line.ordinal < state.own_from_ordinal else OWN
+        if 0 < self.ctx.time(line.timestamp) < state.forked_at:
+            return COPY
+        if _UUID_V7.match(state.own_turn) and _UUID_V7.match(state.thread):
+            # These ids start with their time, and a replayed turn keeps its id.
+            return COPY if state.own_turn[:13] < state.thread[:13] else OWN
+        return 0
+
+    def _report(
+        self,
+        line: Line,
+        key: int,
+        variant: int,
+        used: TokenCounts,
+        kind: Kind,
+        flags: int,
+        model: str,
+    ) -> None:
+        state = self.state
+        at, bad_time = self.when(line.timestamp)
+        input, cache_read, cache_write, output = used
+        if (cache_read or 0) + (cache_write or 0) > input:
+            flags, cache_read, cache_write = flags | quality.UNKNOWN_FORMAT, None, None
+        detail = None
+        if self._context is not None:
+            detail = Detail(state.version, root_session=state.root_session)
+            if state.origin == "root":
+                detail = self._context.detail_of_call(state.version, state.turn)
+        state.last_call = Observation(
+            key,
+            variant,
+            at,
+            RUNTIME,
+            state.agent or UNKNOWN_AGENT,
+            state.session,
+            0 if flags & COPY else self.turn_key(state.turn),
+            state.origin,
+            kind,
+            flags | bad_time | state.version_flag,
+            model,
+            input,
+            cache_read,
+            cache_write,
+            output,
+            0,
+            state.tier,
+            detail,
+        )
+        self.decoded.observations.append(state.last_call)
+
+    def _compacted(self, line: Line, compacted: Payload) -> None:
+        """Only this line says that the call before it was a compaction."""
+        state, response, last = self.state, compacted.compaction_response_id, self.state.last_call
+        self.when(line.timestamp)
+        unnamed = f"{state.thread} {line.timestamp}"
+        key = self.ctx.hash(f"codex response {response or unnamed}")
+        if last is None or last.key != key:
+            self.mark(key, quality.UNLOGGED_COMPACTION, "compaction", self.turn_key(state.turn))
+            return
+        # On a change of model the old one compacts, though the record names the new one.
+        model = state.model or last.model
+        revised = msgspec.structs.replace(last, origin="compaction", model=model, detail=None)
+        self.decoded.observations.append(revised)
+
+
+def _reading(usage: Usage) -> TokenCounts:
+    return (
+        usage.input_tokens,
+        usage.cached_input_tokens,
+        usage.cache_write_input_tokens,
+        usage.output_tokens,
+    )
+
+
+def _variant(total: TokenCounts, step: TokenCounts) -> int:
+    """A call's place in its thread's sequence, which a replay of it repeats."""
+    return zlib.crc32(b"%d %d %d %d" % (total[0], total[3], step[0], step[3])) + 1
+
+
+def _sum_check(usage: Usage) -> int:
+    fits = usage.total_tokens in (None, 0, usage.input_tokens + usage.output_tokens)
+    return 0 if fits else quality.UNKNOWN_FORMAT

@@ -1,0 +1,79 @@
+"""The fields of a Codex rollout line that matter. `Raw` ones are decoded only when needed."""
+
+import msgspec
+from msgspec import UNSET, Raw, Struct, UnsetType, field
+
+from agentteam.runtimes.logs.adapter import ABSENT, Count, Whole
+
+LOG_FOLDERS = ("sessions", "archived_sessions")
+
+
+class Usage(Struct, gc=False):
+    """The cache figures are parts of the input, and reasoning is a part of the output."""
+
+    input_tokens: Count
+    output_tokens: Count
+    cached_input_tokens: Count | None = None
+    cache_write_input_tokens: Count | None = None
+    total_tokens: int | None = None
+
+
+class Info(Struct, gc=False):
+    total_token_usage: Usage | None = None
+    last_token_usage: Usage | None = None
+
+
+class ThreadSettings(Struct, gc=False):
+    service_tier: str | None = None
+
+
+class HistoryBase(Struct, gc=False):
+    thread_id: str
+    end_ordinal_exclusive: int | None = None
+
+
+class Payload(Struct, gc=False):
+    type: str | None = None
+    id: str | None = None
+    timestamp: str | None = None
+    cwd: str | None = None
+    cli_version: str | None = None
+    session_id: str | None = None
+    forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+    thread_source: str | None = None
+    source: Raw = ABSENT
+    history_base: HistoryBase | None = None
+    subagent_history_start_ordinal: Whole | None = None
+    thread_id: str | None = None
+    turn_id: str | None = None
+    root_turn_id: str | None = None
+    model: str | None = None
+    thread_settings: ThreadSettings | None = None
+    info: Info | UnsetType | None = UNSET
+    rate_limits: Raw = ABSENT
+    usage: Usage | None = None
+    thread_token_usage: Usage | None = None
+    response_id: str | None = None
+    compaction_response_id: str | None = None
+    base_instructions: Raw = ABSENT
+    role: Raw = ABSENT
+    name: Raw = ABSENT
+    namespace: Raw = ABSENT
+    call_id: Raw = ABSENT
+    content: Raw = ABSENT
+    output: Raw = ABSENT
+    tools: Raw = ABSENT
+    item: Raw = ABSENT
+    replacement_history: Raw = ABSENT
+    labels: Raw = field(default=ABSENT, name="internal_chat_message_metadata_passthrough")
+
+
+class Line(Struct, gc=False):
+    type: str = ""
+    timestamp: str | float | None = None
+    ordinal: int | None = None
+    payload: Payload | None = None
+
+
+DECODER = msgspec.json.Decoder(Line, strict=False)

@@ -1,0 +1,1 @@
+"""What the runtimes' launchers share. It imports nothing slow, and only writes to the spool."""

@@ -1,0 +1,1 @@
+"""What the runtimes' log readers share."""

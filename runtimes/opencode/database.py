@@ -1,0 +1,194 @@
+"""OpenCode's SQLite store, read without writing to any of its files or holding up its writer."""
+
+import os
+import shutil
+import sqlite3
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import Any
+from urllib.parse import quote
+
+from agentteam.core import limits
+from agentteam.core.clock import detail_horizon
+from agentteam.runtimes.logs.adapter import DecodeContext, Decoded, Job
+from agentteam.runtimes.logs.walk import Signature
+
+from .decoder import RUNTIME, SessionDecoder
+from .records import Entry, Session
+
+_MESSAGE_TABLES = ("message", "session_message")
+_SESSION_COLUMNS = ("id", "parent_id", "directory", "version", "time_created", "fork_session_id")
+_CALLS_PER_JOB = 20_000
+_ATTEMPTS = 3
+
+
+def signature_of(path: str) -> Signature:
+    found = []
+    for name in (path, os.path.realpath(path) + "-wal"):
+        with suppress(OSError):
+            found.append(os.stat(name))
+    if not found:
+        return 0, 0, 0
+    return found[0].st_ino, sum(s.st_size for s in found), max(s.st_mtime_ns for s in found)
+
+
+def read(job: Job, ctx: DecodeContext) -> Decoded:
+    for attempt in range(1, _ATTEMPTS + 1):
+        before = signature_of(job.path)
+        try:
+            with _snapshot(os.path.realpath(job.path)) as (db, isolated):
+                decoded = _read(db, job, ctx)
+        except sqlite3.Error:
+            if attempt == _ATTEMPTS:
+                raise
+        else:
+            if isolated or signature_of(job.path) == before:
+                return decoded
+    raise sqlite3.OperationalError("it kept changing while it was read")
+
+
+@contextmanager
+def _snapshot(path: str) -> Iterator[tuple[sqlite3.Connection, bool]]:
+    """A read transaction, and whether SQLite keeps it apart from a writer that starts meanwhile.
+
+    A plain read-only connection would create and write the `-shm` and `-wal` files.
+    """
+    with ExitStack() as stack:
+        isolated = os.path.exists(f"{path}-wal") and os.path.getsize(f"{path}-wal") > 0
+        options = "mode=ro&readonly_shm=1" if isolated else "immutable=1"
+        if isolated and not os.path.exists(f"{path}-shm"):  # restored from a backup
+            copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "copy")
+            for suffix in ("", "-wal"):
+                shutil.copyfile(path + suffix, copy + suffix)
+            path, options = copy, "mode=ro"
+        uri = f"file:{quote(os.fsencode(path))}?{options}"
+        db = stack.enter_context(closing(sqlite3.connect(uri, uri=True, isolation_level=None)))
+        db.text_factory = lambda text: text.decode("utf-8", "replace")
+        db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.LOG_LINE_BYTES)
+        db.execute("BEGIN")
+        yield db, isolated
+
+
+def _read(db: sqlite3.Connection, job: Job, ctx: DecodeContext) -> Decoded:
+    columns = {
+        table: {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
+        for table in (*_MESSAGE_TABLES, "part", "session", "session_v2")
+    }
+    tables = [t for t in _MESSAGE_TABLES if {"id", "session_id", "data"} <= columns[t]]
+    decoder = SessionDecoder(job, ctx)
+    if not tables:
+        if db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            decoder.decoded.problem = "its tables are not those of any known OpenCode release"
+            decoder.decoded.unsupported = True
+        return decoder.decoded
+    marks: dict[str, list[float]] = defaultdict(list)
+    latest: dict[str, float] = defaultdict(float)
+    for table in tables:
+        changed = "time_updated" if "time_updated" in columns[table] else "length(data)"
+        query = f"SELECT session_id, count(*), total({changed} % 1e9), max({changed}) FROM {table}"
+        for session_id, count, total, most in db.execute(f"{query} GROUP BY 1"):
+            marks[session_id] += count, total
+            latest[session_id] = max(latest[session_id], ctx.time(most) or ctx.now)
+    if "session_id" in columns["part"]:
+        for session_id, count in db.execute("SELECT session_id, count(*) FROM part GROUP BY 1"):
+            marks[session_id].append(count)
+    sessions = _Sessions(db, columns)
+    for session_id, mark in marks.items():
+        key, checksum = ctx.session(RUNTIME, session_id), hash(tuple(mark))
+        if decoder.state.sessions.get(key) == checksum:
+            continue
+        if len(decoder.decoded.observations) > _CALLS_PER_JOB:
+            decoder.decoded.more = True
+            break
+        detailed = job.detailed and latest[session_id] >= detail_horizon(ctx.now)
+        entries = _entries(db, session_id, tables, columns, detailed)
+        decoder.decode(sessions.get(session_id, ctx), entries, detailed=detailed)
+        decoder.state.sessions[key] = checksum
+    return decoder.finish()
+
+
+def _entries(
+    db: sqlite3.Connection,
+    session_id: str,
+    tables: list[str],
+    columns: dict[str, set[str]],
+    detailed: bool,
+) -> Iterator[Entry]:
+    """Version 2 migrates messages under their own ids, and leaves the old tables in place."""
+    seen: set[str] = set()
+    parts = _parts(db, session_id, columns["part"], detailed) if "message" in tables else {}
+    for table in tables:
+        role = "type" if "type" in columns[table] else "''"
+        created = "time_created" if "time_created" in columns[table] else "0"
+        about = f"id, {role}, {created} + 0 AS created"
+        chosen = "session_id IS ? ORDER BY created, id"
+        for data, id, kind, at in _rows(db, table, about, chosen, session_id):
+            if id in seen:
+                continue
+            seen.add(id)
+            yield Entry(str(id), data, parts.pop(id, []), kind, at or 0)
+
+
+def _parts(
+    db: sqlite3.Connection, session_id: str, columns: set[str], detailed: bool
+) -> dict[str, list[bytes | None]]:
+    """A session's parts, in order, by message. Only the steps are needed for the totals."""
+    chosen = "message_id IN (SELECT id FROM message WHERE session_id IS ?) ORDER BY message_id, id"
+    parts: dict[str, list[bytes | None]] = defaultdict(list)
+    for data, message_id in _rows(db, "part", "message_id", chosen, session_id) if columns else ():
+        if detailed or data is None or b'"step-' in data:
+            parts[message_id].append(data)
+    return parts
+
+
+def _rows(
+    db: sqlite3.Connection, table: str, about: str, chosen: str, key: str
+) -> Iterator[tuple[Any, ...]]:
+    """Each row's data, or None where SQLite refuses it as too large, and then `about`."""
+    data, given = "coalesce(CAST(data AS BLOB), x'')", 0
+    with suppress(sqlite3.DataError):
+        for row in db.execute(f"SELECT {data}, {about} FROM {table} WHERE {chosen}", (key,)):
+            given += 1
+            yield row
+        return
+    rows = db.execute(f"SELECT rowid, {about} FROM {table} WHERE {chosen}", (key,))
+    for rowid, *rest in rows.fetchall()[given:]:
+        found = None
+        with suppress(sqlite3.DataError):
+            (found,) = db.execute(f"SELECT {data} FROM {table} WHERE rowid = {rowid}").fetchone()
+        yield found, *rest
+
+
+class _Sessions:
+    def __init__(self, db: sqlite3.Connection, columns: dict[str, set[str]]) -> None:
+        self._db = db
+        self._tables = {
+            table: [name for name in _SESSION_COLUMNS if name in columns[table]]
+            for table in ("session_v2", "session")
+            if "id" in columns[table]
+        }
+
+    def get(self, session_id: str, ctx: DecodeContext) -> Session:
+        row = self._row(session_id)
+        ancestors, ancestor = [session_id], row
+        while (parent := ancestor.get("parent_id")) and parent not in ancestors:
+            ancestors.append(parent)
+            ancestor = self._row(parent)
+        return Session(
+            session_id,
+            ancestors[-1],
+            str(row.get("directory") or ""),
+            str(row.get("version") or ""),
+            ctx.time(row.get("time_created")),
+            bool(row.get("fork_session_id")),
+        )
+
+    def _row(self, session_id: str) -> dict[str, Any]:
+        """Its columns differ between releases."""
+        for table, names in self._tables.items():
+            query = f"SELECT {', '.join(names)} FROM {table} WHERE id = ?"
+            if row := self._db.execute(query, (session_id,)).fetchone():
+                return dict(zip(names, row, strict=True))
+        return {}

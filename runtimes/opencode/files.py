@@ -1,0 +1,76 @@
+"""OpenCode's older store: a JSON file for each session, message and part, under `storage/`."""
+
+import glob
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from agentteam.core import limits
+from agentteam.core.decoding import decode_json
+from agentteam.runtimes.logs.adapter import DecodeContext, Decoded, Job
+from agentteam.runtimes.logs.walk import Signature, Walker
+
+from .decoder import SessionDecoder
+from .records import Entry, Session, Times
+
+_DEEPEST_AGENT = 32
+
+
+class _SessionFile(msgspec.Struct):
+    directory: str | None = None
+    version: str = ""
+    parent: str | None = msgspec.field(default=None, name="parentID")
+    time: Times = msgspec.field(default_factory=Times)
+
+
+_session_file = msgspec.json.Decoder(_SessionFile)
+
+
+def sessions(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
+    """Each session's folder of messages. A message is written again after each of its calls."""
+    for folder in walker.entries(f"{root}/storage/message"):
+        if found := [signature for _, signature in walker.files(folder.path, ".json")]:
+            yield folder.path, (len(found), sum(s[1] for s in found), max(s[2] for s in found))
+
+
+def read(job: Job, ctx: DecodeContext) -> Decoded:
+    folder = Path(job.path)
+    storage = folder.parents[1]
+    about, root = _about(storage, folder.name), folder.name
+    ancestor = about
+    for _ in range(_DEEPEST_AGENT):
+        if not ancestor.parent:
+            break
+        root, ancestor = ancestor.parent, _about(storage, ancestor.parent)
+    created = ctx.time(about.time.created)
+    session = Session(folder.name, root, about.directory, about.version, created)
+    entries = (
+        Entry(
+            path.stem, _content(path), [_content(p) for p in _listed(storage / "part" / path.stem)]
+        )
+        for path in _listed(folder)
+    )
+    decoder = SessionDecoder(job, ctx)
+    decoder.decode(session, entries, detailed=job.detailed)
+    return decoder.finish()
+
+
+def _about(storage: Path, session_id: str) -> _SessionFile:
+    for path in storage.glob(f"session/*/{glob.escape(session_id)}.json"):
+        try:
+            return decode_json(_session_file, _content(path) or b"")
+        except ValueError:
+            continue
+    return _SessionFile()
+
+
+def _listed(folder: Path) -> list[Path]:
+    """Ids sort in the order in which they were made."""
+    names = sorted(os.listdir(folder)) if folder.is_dir() else []  # `glob` hides a refusal
+    return [folder / name for name in names if name.endswith(".json") and (folder / name).is_file()]
+
+
+def _content(path: Path) -> bytes | None:
+    return None if path.stat().st_size > limits.LOG_LINE_BYTES else path.read_bytes()

@@ -1,0 +1,79 @@
+"""The fields of OpenCode's sessions, messages and parts that matter, in any of its stores."""
+
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Raw, Struct, field
+
+from agentteam.core.limits import TOKENS_PER_OBSERVATION
+from agentteam.runtimes.logs.adapter import ABSENT, Count
+
+Difference = Annotated[int, Meta(ge=-TOKENS_PER_OBSERVATION, le=TOKENS_PER_OBSERVATION)]
+
+
+class Cache(Struct, gc=False):
+    read: Count | None = None
+    write: Count | None = None
+
+
+class Tokens(Struct, gc=False):
+    # Both are differences, and fall below zero when a provider's figures do not nest.
+    input: Difference
+    output: Difference
+    reasoning: Count = 0
+    total: int | None = None
+    cache: Cache = field(default_factory=Cache)
+
+
+class Times(Struct, gc=False):
+    created: float | None = None
+    completed: float | None = None
+
+
+class Model(Struct, gc=False):
+    id: str | None = None
+    provider: str | None = field(default=None, name="providerID")
+
+
+class Folders(Struct, gc=False):
+    cwd: str | None = None
+
+
+class Message(Struct, gc=False):
+    role: str = ""
+    time: Times = field(default_factory=Times)
+    model_id: str | None = field(default=None, name="modelID")
+    provider: str | None = field(default=None, name="providerID")
+    model: Model | None = None
+    path: Folders | None = None
+    agent: str | None = None
+    summary: Raw = ABSENT  # true on a compaction; a list of diffs on a prompt
+    finish: str | None = None
+    tokens: Tokens | None = None
+
+
+class Part(Struct, gc=False):
+    type: str = ""
+    tokens: Tokens | None = None
+    synthetic: bool | None = None
+    tool: str = ""
+    text: Raw = ABSENT
+    state: Raw = ABSENT
+
+
+class Session(NamedTuple):
+    id: str
+    root: str  # the session that its sub-agents work for; its own id if it has no parent
+    folder: str | None = None
+    version: str = ""
+    created: int = 0  # 0 when its record is gone
+    forked: bool = False
+
+
+class Entry(NamedTuple):
+    """One stored message and its parts, in order, still as JSON. None is one too large."""
+
+    id: str
+    message: bytes | None
+    parts: list[bytes | None]
+    role: str = ""  # where the store keeps these beside the JSON
+    created: int = 0

@@ -1,0 +1,52 @@
+"""tsdb.yaml."""
+
+import pytest
+
+from agentteam.config.settings import Settings, load_settings
+from agentteam.core.errors import InputError
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content):
+        path = tmp_path / "tsdb.yaml"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return load_settings(str(path))
+
+    return load
+
+
+@pytest.mark.parametrize("content", ["", "# nothing\n", "---\n", "limits:\nprices:\n"])
+def test_an_empty_file_or_section_means_the_defaults(load, content):
+    assert load(content) == Settings()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_as_editors_save_it_gives_the_same(load, encoding):
+    settings = load("host: 007\r\nlimits:\r\n  agents: '5'\r\n".encode(encoding))
+    assert (settings.host, settings.limits.agents) == ("007", 5)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("host: a\nbackend: mysql", "line 2: .*backend"),
+        ("host: a\nlimits:\n  agents: -1", "line 3: .*agents"),
+        ("limits:\n  agents: 1\n  modles: 2", "line 3: .*modles"),
+        ("host: a\nhost: b", "line 2: `host` is given twice"),
+        ("host: a\nlimits:\n\tagents: 1", "line 3"),
+        (
+            "prices:\n  overrides:\n    a: {input: 1, output: 1}\n    b: {input: x, output: 1}",
+            "line 4: .*input",
+        ),
+        ("sources:\n  claude: []\n  cursor: []", "line 3: .*cursor"),
+        ("host: a\nschedules:\n- name: x\n- name: X", "line 2: `schedules` has two"),
+        ("- a list", "line 1"),
+        ("a: &a [*a]", "nested too deeply"),
+        ("#" * 2_000_000, "larger than 1 MiB"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_bad_setting_names_its_line_and_field(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content)
