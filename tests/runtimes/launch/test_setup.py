@@ -9,9 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agentteam.collector.launching import hook
 from agentteam.core.errors import InputError
-from agentteam.runtimes.launch import jsonc_edit
+from agentteam.runtimes.launch import hook_command, jsonc_edit
 from agentteam.runtimes.launch.setup import plan, settings_path
 from agentteam.runtimes.launch.start import RUNTIMES
 
@@ -75,7 +74,7 @@ def test_only_additions_are_made_and_removal_restores_every_byte(machine, runtim
 
     remaining = iter(installed)
     assert all(character in remaining for character in original)
-    assert installed.count(hook.MODULE) >= 2
+    assert installed.count(hook_command.MODULE) >= 2
     if "\r\n" in original:
         assert "\n" not in installed.replace("\r\n", "")
     set_up(machine, runtime)
@@ -87,7 +86,7 @@ def test_only_additions_are_made_and_removal_restores_every_byte(machine, runtim
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_a_file_that_setup_made_goes_again(machine, runtime):
     shown = machine.token("setup", runtime, "--dry-run").stdout.decode()
-    assert hook.MODULE in shown
+    assert hook_command.MODULE in shown
     assert not settings_path(runtime).exists()
     result = machine.token("setup", runtime, "--no-daemon")
     assert (result.stdout.decode(), "is now on" in result.stderr) == (shown, True)
