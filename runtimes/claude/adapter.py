@@ -25,6 +25,7 @@ def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
 ADAPTER = Adapter(
     runtime="claude",
     title="Claude Code",
+    revision=1,
     capabilities=(
         Capabilities(
             versions="1.x, 2.x",

@@ -23,6 +23,7 @@ def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
 ADAPTER = Adapter(
     runtime="codex",
     title="Codex",
+    revision=1,
     capabilities=(
         Capabilities(
             versions="from about 0.151",

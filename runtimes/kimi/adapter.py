@@ -25,6 +25,7 @@ def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
 ADAPTER = Adapter(
     runtime="kimi",
     title="Kimi",
+    revision=1,
     capabilities=(
         Capabilities(
             versions="Kimi Code, wire protocol 1.x",

@@ -146,6 +146,9 @@ class DecodeContext:
 class Adapter(NamedTuple):
     runtime: str
     title: str
+    # Raise this whenever a log would now be counted differently: logs that an earlier revision
+    # counted are then read again. A state that records no revision counts as revision 0.
+    revision: int
     capabilities: tuple[Capabilities, ...]
     tested_versions: tuple[str, ...]
     unlogged: str | None  # a kind of call that it never logs

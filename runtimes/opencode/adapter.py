@@ -37,6 +37,7 @@ def _read(job: Job, ctx: DecodeContext) -> Decoded:
 ADAPTER = Adapter(
     runtime="opencode",
     title="OpenCode",
+    revision=1,
     capabilities=(
         Capabilities(
             versions="1.x",
