@@ -4,30 +4,18 @@ from msgspec.structs import replace
 
 from agentteam.core.model import quality
 from agentteam.core.model.observation import (
+    COLLECTOR_FLAGS,
     COPY,
-    INHERITED,
     MAY_REPLAY,
-    REPLAYED,
+    PLACE_FLAGS,
     SENT,
-    SHADOWED,
     VOID,
     Observation,
 )
 
-# These are the collector's findings, not the log's, so reading a line again keeps them.
-_FINDINGS = (
-    VOID
-    | REPLAYED
-    | SHADOWED
-    | INHERITED
-    | quality.CONFLICT
-    | quality.AGENT_OVERFLOW
-    | quality.MODEL_OVERFLOW
-)
-
 
 def is_same_call(known: Observation, other: Observation) -> bool:
-    """For two observations under one key."""
+    """Whether two observations that share a key report the same call."""
     if known.variant == other.variant or not (known.variant and other.variant):
         return True
     flags = known.flags | other.flags
@@ -39,19 +27,23 @@ def is_same_call(known: Observation, other: Observation) -> bool:
 
 
 def merged(known: Observation, other: Observation) -> Observation:
-    """The fullest numbers, at the place of the original. A tie leaves things as they were."""
+    """Combine two reports of a call: the fullest numbers, in the original's session and time.
+
+    Where the two are equally good, `known` wins.
+    """
     numbers = max(known, other, key=_fullness)
     place = max(known, other, key=_originality)
     loser = other if place is known else known
-    flags = numbers.flags & ~(COPY | MAY_REPLAY | quality.BAD_TIME) | known.flags & _FINDINGS
-    flags |= place.flags & (COPY | MAY_REPLAY | quality.BAD_TIME) | other.flags & VOID
+    lesser = other if numbers is known else known
+    flags = numbers.flags & ~PLACE_FLAGS | known.flags & COLLECTOR_FLAGS
+    flags |= place.flags & PLACE_FLAGS | other.flags & VOID
     if _is_final(known) and _is_final(other) and known.input != other.input:
         flags |= quality.CONFLICT
     if "none" not in (known.kind, other.kind):
         flags |= (known.flags | other.flags) & quality.REUSED_ID
     alike = _originality(loser)[:3] == _originality(place)[:3] and loser.session == place.session
     # A later line can show that a call was a compaction, and which model it went to.
-    told = max(place, loser, key=lambda each: (each.origin == "compaction", bool(each.model)))
+    told = max(place, loser, key=lambda call: (call.origin == "compaction", bool(call.model)))
     return replace(
         numbers,
         key=known.key,
@@ -66,23 +58,35 @@ def merged(known: Observation, other: Observation) -> Observation:
         detail=place.detail or (loser.detail if alike else None),
         named=known.named,
         placement=known.placement,
+        provider=told.provider or known.provider or other.provider,
+        region=numbers.region or lesser.region,
+        web_searches=max(known.web_searches, other.web_searches),
+        logged_nano_usd=_logged_cost(numbers, lesser),
+        project=place.project or (loser.project if loser.agent == place.agent else 0),
     )
+
+
+def _logged_cost(numbers: Observation, lesser: Observation) -> int | None:
+    """The stored cost that belongs to the counts of `numbers`. A fork's copy may store 0."""
+    if _fullness(numbers) != _fullness(lesser) or lesser.logged_nano_usd is None:
+        return numbers.logged_nano_usd
+    return max(numbers.logged_nano_usd or 0, lesser.logged_nano_usd)
 
 
 def _is_final(observation: Observation) -> bool:
     return observation.kind != "none" and not observation.flags & quality.UNFINISHED
 
 
-def _fullness(each: Observation) -> tuple[bool, bool, int, int]:
-    return each.kind != "none", not each.flags & quality.UNFINISHED, each.input, each.output
+def _fullness(call: Observation) -> tuple[bool, bool, int, int]:
+    return call.kind != "none", not call.flags & quality.UNFINISHED, call.input, call.output
 
 
-def _originality(each: Observation) -> tuple[bool, bool, bool, bool, int]:
+def _originality(call: Observation) -> tuple[bool, bool, bool, bool, int]:
     return (
-        each.kind != "none",
-        not each.flags & COPY,
-        not each.flags & MAY_REPLAY,
-        not each.flags & quality.BAD_TIME,
-        # An event that is sent again may be stamped anew; the first to arrive keeps the call.
-        0 if each.flags & SENT else -each.at,
+        call.kind != "none",
+        not call.flags & COPY,
+        not call.flags & MAY_REPLAY,
+        not call.flags & quality.BAD_TIME,
+        # An event that is sent again may be given a new time; the first to arrive keeps the call.
+        0 if call.flags & SENT else -call.at,
     )

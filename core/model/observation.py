@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from . import quality
 from .blocks import Block
 
 Origin = Literal["root", "subagent", "compaction", "background", "unknown"]
@@ -22,7 +23,13 @@ SHADOWED = 1 << 4  # its launch reports the numbers itself
 OWN = 1 << 5  # provably made after its session forked
 SENT = 1 << 6  # came in an event, not from a log
 INHERITED = 1 << 7  # the TSDB had counted it before this state was made
-UNCOUNTED = VOID | REPLAYED | SHADOWED
+
+UNCOUNTED = VOID | REPLAYED | SHADOWED  # any of these keeps an observation out of every figure
+PLACE_FLAGS = COPY | MAY_REPLAY | quality.BAD_TIME  # they describe where and when it was logged
+OVERFLOW_FLAGS = quality.AGENT_OVERFLOW | quality.MODEL_OVERFLOW
+FORK_FLAGS = REPLAYED | quality.UNMARKED_FORK  # set by comparing a fork with its parent
+# The collector sets these, not the log, so reading a line again keeps them.
+COLLECTOR_FLAGS = UNCOUNTED | INHERITED | quality.CONFLICT | OVERFLOW_FLAGS
 
 
 class Detail(Struct, array_like=True, gc=False):
@@ -40,7 +47,7 @@ class Detail(Struct, array_like=True, gc=False):
 
 
 class Placement(Struct, array_like=True, gc=False):
-    """Where an observation's evidence was written, so that it can be taken back."""
+    """The Run under which an observation's detail was written, so that it can be taken back."""
 
     run: int  # 0 for none
     tie: Literal["launch", "none", "ambiguous"]
@@ -50,7 +57,11 @@ class Placement(Struct, array_like=True, gc=False):
 
 
 class Observation(Struct, array_like=True, gc=False):
-    """`input` includes cache reads and writes; `output` includes reasoning. None is unknown."""
+    """One report of usage: usually one model call.
+
+    `input` includes cache reads and writes, and `output` includes reasoning. None is unknown.
+    The state stores the fields by position, so a new field goes last, with a default.
+    """
 
     key: int  # a keyed hash that every copy of the call shares
     variant: int  # tells apart calls that were given one id; 0 matches any
@@ -72,3 +83,8 @@ class Observation(Struct, array_like=True, gc=False):
     detail: Detail | None = None
     named: str = ""  # the Agent of its launch, which outranks `agent`
     placement: Placement | None = None
+    provider: str = ""  # as the log names it; empty when unknown
+    region: str = ""  # what sets a surcharge: "us" for US-only inference, or a Bedrock prefix
+    web_searches: int = 0  # searches that the provider ran, and charges for by the piece
+    logged_nano_usd: int | None = None  # the cost that the runtime itself stored
+    project: int = 0  # a keyed hash of the project's folder; 0 when unknown
