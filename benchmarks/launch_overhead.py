@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from agentteam.collector.launching import hook
+from agentteam.runtimes.launch import hook_command
 from agentteam.runtimes.launch.start import RUNTIMES
 
 RUN_LIMIT_MS, HOOK_LIMIT_MS = 100, 50
@@ -53,7 +53,7 @@ def measure(home: Path, repeats: int) -> list[tuple[str, float, int]]:
     shutil.copy(shutil.which("timeout") or "", home / "claude")
     state = home / "hooked"
     shell = ["claude", "60", "sh", "-c"]
-    hooked = median_ms([*shell, hook.shell_command("claude", str(state))], environment, repeats)
+    hooked = median_ms([*shell, hook_command.shell_command("claude", str(state))], environment, repeats)
     if len(list(state.glob("spool/*"))) <= repeats:
         sys.exit("the hook did not record its ties")
     bare = median_ms([*shell, "true"], environment, repeats)

@@ -1,12 +1,26 @@
-"""One adapter per runtime. An adapter only finds and decodes logs, and declares what they hold."""
+"""Each runtime's adapter, which finds and decodes its logs."""
 
-from agentteam.runtimes.claude import adapter as claude
-from agentteam.runtimes.codex import adapter as codex
-from agentteam.runtimes.kimi import adapter as kimi
-from agentteam.runtimes.logs.adapter import Adapter
-from agentteam.runtimes.opencode import adapter as opencode
+from collections.abc import Iterator, Mapping
 
-ADAPTERS: dict[str, Adapter] = {
-    adapter.runtime: adapter
-    for adapter in (claude.ADAPTER, codex.ADAPTER, opencode.ADAPTER, kimi.ADAPTER)
-}
+from .logs.adapter import Adapter
+from .registry import RUNTIMES
+
+
+class _LazyAdapters(Mapping[str, Adapter]):
+    """Imports an adapter when it is first used, so a runtime with no logs costs nothing."""
+
+    def __getitem__(self, runtime: str) -> Adapter:
+        adapter: Adapter = RUNTIMES[runtime].load("adapter").ADAPTER
+        return adapter
+
+    def __contains__(self, runtime: object) -> bool:
+        return runtime in RUNTIMES
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(RUNTIMES)
+
+    def __len__(self) -> int:
+        return len(RUNTIMES)
+
+
+ADAPTERS: Mapping[str, Adapter] = _LazyAdapters()

@@ -164,7 +164,7 @@ def test_a_broken_file_is_refused_with_its_cause(machine, runtime, text, cause):
 
 
 def test_p7_a_hook_is_silent_even_when_the_product_is_gone(machine):
-    command = hook.shell_command("claude", str(machine.state)).replace("launching", "gone")
+    command = hook_command.shell_command("claude", str(machine.state)).replace("launching", "gone")
     result = subprocess.run(["sh", "-c", command], env=machine.environment, capture_output=True)
     assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
 

@@ -3,10 +3,10 @@
 import os
 import subprocess
 
-from agentteam.collector.launching import hook
 from agentteam.core.clock import now
 from agentteam.core.home import spool
 from agentteam.core.processes import birth_of, describe
+from agentteam.runtimes.launch import hook_command
 from support.spooled import spooled
 
 USAGE = {"type": "usage", "launch": "L", "input": 1, "output": 1}
@@ -47,7 +47,7 @@ def test_a_process_has_its_start_time_and_a_birth_only_while_it_runs():
 
 
 def test_r2_a_hook_that_no_runtime_started_records_nothing(machine):
-    command = hook.arguments("kimi", str(machine.state))
+    command = hook_command.arguments("kimi", str(machine.state))
     payload = b'{"session_id": "s", "agent_id": "main", "turn_id": 0}'
     subprocess.run(command, input=payload, env=machine.environment, check=True)
     assert spooled(machine.state) == []

@@ -1,0 +1,34 @@
+"""What the rest of the product needs to know about Codex."""
+
+from agentteam.runtimes.spec import RuntimeSpec
+
+NOTIFY_ROLE = "codex-notify"
+
+
+class CodexSpec(RuntimeSpec):
+    name = "codex"
+    title = "Codex"
+    home_variable = "CODEX_HOME"
+    default_home = ".codex"
+    log_folders = ("sessions", "archived_sessions")
+    watched_endings = (".jsonl", ".zst")
+    agent_markers = ("CODEX_THREAD_ID",)
+    session_variable = "CODEX_SESSION_ID"  # the root thread, in a sub-agent's commands too
+    programs = ("codex",)
+    packages = ("@openai/codex",)
+    resume_arguments = ("codex", "resume")
+    hook_events = ("SessionStart", "UserPromptSubmit", "Stop")
+    hook_turn_field = "turn_id"
+    hook_roles = {NOTIFY_ROLE: "notify"}
+    instruction_files = ("AGENTS.md", "AGENTS.override.md")
+    own_tools = (
+        "apply_patch", "exec", "exec_command", "shell", "shell_command", "update_plan",
+        "view_image", "web_search", "write_stdin",
+    )  # fmt: skip
+
+    def is_shared_server(self, command: list[str]) -> bool:
+        listens = any(word.startswith(("unix://", "ws://")) for word in command[1:])
+        return listens and "app-server" in command
+
+
+SPEC = CodexSpec()

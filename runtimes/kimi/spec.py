@@ -1,0 +1,47 @@
+"""What the rest of the product needs to know about Kimi."""
+
+from __future__ import annotations
+
+from agentteam.runtimes.spec import RuntimeSpec, user_home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
+
+
+class KimiSpec(RuntimeSpec):
+    name = "kimi"
+    title = "Kimi"
+    home_variable = "KIMI_CODE_HOME"
+    default_home = ".kimi-code"
+    other_log_variables = ("KIMI_SHARE_DIR",)
+    log_folders = ("sessions",)
+    agent_markers = ("KIMI_CODE_SESSION_ID",)
+    session_variable = "KIMI_CODE_SESSION_ID"
+    programs = ("kimi", "kimi-code")
+    packages = ("@moonshot-ai/kimi-code",)
+    resume_arguments = ("kimi", "--session")
+    hook_events = ("SessionStart", "TurnStarted")
+    instruction_files = ("AGENTS.md",)
+    own_tools = (
+        "agent", "bash", "edit", "fetchurl", "glob", "grep", "read", "shell", "skill", "task",
+        "websearch", "write",
+    )  # fmt: skip
+
+    def log_roots(self, environment: Mapping[str, str]) -> list[str]:
+        python_cli = environment.get("KIMI_SHARE_DIR") or f"{user_home(environment)}/.kimi"
+        return [self.home(environment), python_cli]
+
+    def turn_in_hook(self, payload: Mapping[str, object]) -> str | None:
+        turn = payload.get("turn_id")
+        return None if turn is None else self.agent_turn(payload["agent_id"], turn)
+
+    def turn_name(self, session: str, turn: str) -> str:
+        return f"{session}/{turn}"
+
+    def agent_turn(self, agent: object, number: object) -> str:
+        """Name a turn within its session. Each agent numbers its own turns."""
+        return f"{agent}/{number}"
+
+
+SPEC = KimiSpec()
