@@ -37,10 +37,15 @@ UNMARKED_FORK = 1 << 17
 TOO_LARGE = 1 << 18
 AGENT_OVERFLOW = 1 << 19
 MODEL_OVERFLOW = 1 << 20
+PARTIAL_OUTPUT = 1 << 21
+PLACEHOLDER_OUTPUT = 1 << 22
 ANY_GAP = ~0xFF
+NOT_FINAL = UNFINISHED | PARTIAL_OUTPUT | PLACEHOLDER_OUTPUT  # a later report may say more
 
 
 class Gap(NamedTuple):
+    """One cause of incomplete figures. `fields` are those that it affects; cost follows output."""
+
     code: str
     fields: tuple[str, ...]
     reason: str
@@ -53,7 +58,21 @@ GAPS = {
         "unfinished_call",
         _TOKENS,
         "A call began but has no final numbers, so the figures are a lower bound.",
-        "It may still be running. If it was cut or killed, its numbers are in no log.",
+        "The numbers count once the runtime logs them. It logs none for a cut or killed call.",
+    ),
+    PARTIAL_OUTPUT: Gap(
+        "partial_output",
+        ("output",),
+        "A call was logged before its response ended: its input is exact, and its output is a "
+        "lower bound.",
+        "An interrupted call's final output is in no log, nor is that of some sub-agents' calls.",
+    ),
+    PLACEHOLDER_OUTPUT: Gap(
+        "placeholder_output",
+        ("output",),
+        "Claude Code up to 2.1.52 logged most calls' output before it was final: input is exact, "
+        "and output is a lower bound.",
+        "Later releases log the final count. These logs cannot be repaired.",
     ),
     CONFLICT: Gap(
         "conflicting_duplicate",
@@ -101,7 +120,7 @@ GAPS = {
         "unlogged_compaction",
         _TOKENS,
         "The log shows a compaction but not its usage.",
-        "Update the runtime.",
+        "Older releases never log it. Current Claude Code adds it when the session exits normally.",
     ),
     UNMARKED_FORK: Gap(
         "unmarked_fork",
