@@ -7,7 +7,7 @@
 ## `embedded`, the default, is one SQLite file. Choose at most one of the servers below.
 ## The history follows when you change back end.
 
-## VictoriaMetrics. `runUrl` is an optional second instance, which keeps Run evidence for 7 days.
+## VictoriaMetrics. `runUrl` is an optional second instance, which keeps the detail for 7 days.
 # backend: victoriametrics
 # url: http://127.0.0.1:8428
 # runUrl: http://127.0.0.1:8429
@@ -46,7 +46,11 @@
 ## This machine's label in the TSDB. No two may share one. The default is an opaque hash.
 # host: build-1
 
-## Totals are kept for good unless this is set, to 8 or more. Run evidence is kept for 7 days.
+## Who this machine belongs to, for `usage --by user,team` on a shared server.
+# user: alice
+# team: payments
+
+## Totals are kept forever unless this is set, to 8 or more. Detail is kept for 7 days.
 # retention:
 #   totalsDays: 400
 
@@ -69,6 +73,19 @@
 #   models: 500
 #   queryPoints: 2000000
 
+## ---- Reports ----
+
+## Rename or merge projects. A key is a project's name, or a folder.
+# projects:
+#   shop-frontend: shop
+#   ~/clients/acme/api: acme-api
+
+## The first day of a week. The default is monday.
+# weekStart: sunday
+
+## A regular expression that finds a ticket in a branch's name: its first group, or the whole match.
+# tickets: '[A-Z]+-[0-9]+'
+
 ## ---- Prices ----
 
 ## An alias prices a model as another. An override is in US dollars per million tokens; a cache
@@ -88,6 +105,8 @@
 #     timezone: Europe/Berlin
 #     window: 7d
 #     agent: reviewer
+#     host: all
+#     by: [day, model]
 #     formats: [json, markdown, csv, html]
 #     folder: ~/token-reports
 #     keep: 12

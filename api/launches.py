@@ -1,6 +1,7 @@
 """A launch, as the orchestrator that starts it sees it."""
 
 import itertools
+import json
 import os
 import shutil
 import subprocess
@@ -12,20 +13,20 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal, Self
 
-import msgspec
-
 from agentteam.core.errors import InputError, ProductError
 from agentteam.core.home import spool
 from agentteam.core.home.keys import Key
 from agentteam.core.home.paths import state_folder
 from agentteam.core.model.blocks import BlockClass, estimate_tokens
-from agentteam.core.model.events import Event
+from agentteam.core.model.events import decode_event
 from agentteam.core.model.observation import Origin
 from agentteam.core.processes import birth_of
 from agentteam.runtimes.environment import log_environment
 from agentteam.runtimes.launch import start
 
 _events_sent = itertools.count()
+# A value that JSON cannot hold becomes a list, which no field takes, so the error names its field.
+_as_json = json.JSONEncoder(default=lambda value: []).encode
 
 
 class NotRecordedWarning(RuntimeWarning):
@@ -33,7 +34,7 @@ class NotRecordedWarning(RuntimeWarning):
 
 
 class Launch:
-    """One start of a runtime. Making one records its start; `close`, or `with`, its end.
+    """One start of a runtime. Creating a Launch records the start, and `close` or `with` the end.
 
     Text is measured and fingerprinted in memory, and never stored. A wrong argument raises
     InputError. Nothing here waits for the daemon, or changes the switch for detailed collection.
@@ -130,7 +131,7 @@ class Launch:
         return self._process
 
     def close(self) -> None:
-        """A spawned runtime that is still running stays active until it ends."""
+        """Record the end. A spawned runtime that is still running stays active until it ends."""
         if not self._closed and (self._process is None or self._process.poll() is not None):
             self._send("exit")
         self._closed = True
@@ -152,20 +153,18 @@ class Launch:
         return {"size": estimate_tokens(text), "content": content}
 
     def _send(self, event_type: str, **fields: object) -> None:
+        """Validate an event and add it to the spool."""
         event = {"type": event_type, "launch": self.id, **fields}
-        try:
-            checked = msgspec.to_builtins(msgspec.convert(event, Event))
-        except (msgspec.ValidationError, UnicodeError) as error:
-            raise InputError(str(error)) from None
+        decode_event(_as_json(event).encode())  # checked exactly as the collector will read it
         if next(_events_sent) % 500 == 0 and spool.is_filling(self._folder):
-            threading.Thread(target=_have_collected, args=[self._folder]).start()
-        if not spool.append(self._folder, {k: v for k, v in checked.items() if v is not None}):
+            threading.Thread(target=_start_daemon, args=[self._folder]).start()
+        if not spool.append(self._folder, {k: v for k, v in event.items() if v is not None}):
             message = f"a {event_type} event could not be written to {self._folder}"
             warnings.warn(message, NotRecordedWarning, stacklevel=3)
 
 
-def _have_collected(folder: str) -> None:
-    """A full spool refuses usage, which no log could replace, so the daemon is started in time."""
+def _start_daemon(folder: str) -> None:
+    """Start the daemon to empty the spool. A full spool refuses usage, which is in no log."""
     from agentteam.daemon.client.calls import running_daemon
 
     with suppress(OSError, ProductError):

@@ -1,56 +1,80 @@
 """The top-level keys of tsdb.yaml that choose the TSDB and say how to reach it."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from msgspec import Meta, Struct
+from pydantic import AfterValidator, Field, model_validator
 
-_Path = Annotated[str, Meta(pattern=r"^[^\x00]+\Z")]
-_Variable = Annotated[str, Meta(pattern=r"^[A-Za-z_]\w*\Z")]
+from agentteam.core.validation import FieldError
 
-
-class _Keys(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknown_fields=True):
-    pass
+from .section import OrNull, Path, Section, WholeNumber, matching
 
 
-class Auth(_Keys, frozen=True, kw_only=True):
+def _plain_url(url: str) -> str:
+    """Refuse a URL that is not HTTP, or has a query or a fragment, which may hold a secret."""
+    try:
+        parts = urlsplit(url)
+        has_host = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:  # its message would quote the URL
+        has_host = False
+    # An @ in the path is the rest of a password that holds a slash.
+    if not has_host or not url.isprintable() or set(url) & set("?# ") or "@" in parts.path:
+        raise ValueError("must look like http://host:8428, with no ? or # part")
+    return url
+
+
+_Url = Annotated[str, AfterValidator(_plain_url)]
+_Variable = Annotated[str, matching(r"[A-Za-z_]\w*", "should name an environment variable")]
+_Tenant = Annotated[str, matching(r"[0-9]{1,10}(:[0-9]{1,10})?", "should look like 12 or 12:3")]
+_Database = Annotated[str, matching(r"[\w.-]{1,200}", "takes up to 200 letters, digits and _.-")]
+
+
+class Auth(Section):
     """Says where a secret is, so that tsdb.yaml itself can be shared."""
 
     username: str | None = None
     password_env: _Variable | None = None
-    password_file: _Path | None = None
+    password_file: Path | None = None
     token_env: _Variable | None = None
-    token_file: _Path | None = None
+    token_file: Path | None = None
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _has_one_secret(self) -> Self:
         places = self.password_env, self.password_file, self.token_env, self.token_file
         if sum(place is not None for place in places) != 1:
-            raise ValueError("give one of `passwordEnv`, `passwordFile`, `tokenEnv`, `tokenFile`")
+            raise ValueError(
+                "must give one of `passwordEnv`, `passwordFile`, `tokenEnv`, `tokenFile`"
+            )
         if (self.username is not None) != bool(self.password_env or self.password_file):
-            raise ValueError("`username` goes with a password, and not with a token")
+            raise FieldError("username", "goes with a password, and not with a token")
+        return self
 
 
-class Tls(_Keys, frozen=True, kw_only=True):
-    ca_file: _Path | None = None
-    cert_file: _Path | None = None
-    key_file: _Path | None = None
+class Tls(Section):
+    """A private certificate authority, and a client certificate."""
+
+    ca_file: Path | None = None
+    cert_file: Path | None = None
+    key_file: Path | None = None
 
 
-class BackendSettings(_Keys, frozen=True, kw_only=True):
+class BackendSettings(Section):
+    """Which TSDB holds the series, and how to reach it if it is a server."""
+
     backend: Literal["embedded", "victoriametrics", "influxdb"] = "embedded"
-    url: str | None = None
-    read_url: str | None = None
-    tenant: Annotated[str, Meta(pattern=r"^[0-9]{1,10}(:[0-9]{1,10})?\Z")] | None = None
-    run_url: str | None = None
-    database: Annotated[str, Meta(pattern=r"^[\w.-]+\Z", max_length=200)] | None = None
-    auth: Auth | None = None
-    run_auth: Auth | None = None
-    tls: Tls = Tls()
-    timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 20
-    outbox_points: Annotated[int, Meta(gt=0, le=10**9)] = 1_000_000
+    url: _Url | None = None
+    read_url: _Url | None = None
+    tenant: _Tenant | None = None
+    run_url: _Url | None = None
+    database: _Database | None = None
+    auth: OrNull[Auth] = None
+    run_auth: OrNull[Auth] = None
+    tls: Tls = Tls.model_construct()
+    timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 20
+    outbox_points: Annotated[WholeNumber, Field(gt=0, le=10**9)] = 1_000_000
 
-    def __post_init__(self) -> None:
-        urls = {"url": self.url, "readUrl": self.read_url, "runUrl": self.run_url}
+    @model_validator(mode="after")
+    def _keys_fit_the_backend(self) -> Self:
         foreign: dict[str, object] = {}  # a server's keys may stay while `embedded` is chosen
         if self.backend == "victoriametrics":
             foreign = {"database": self.database}
@@ -58,20 +82,7 @@ class BackendSettings(_Keys, frozen=True, kw_only=True):
             foreign = {"readUrl": self.read_url, "runUrl": self.run_url, "tenant": self.tenant}
         for key, value in foreign.items():
             if value is not None:
-                raise ValueError(f"`{key}` is not a setting of {self.backend}")
+                raise FieldError(key, f"is not a setting of {self.backend}")
         if self.backend != "embedded" and self.url is None:
-            raise ValueError(f"`backend` {self.backend} needs a `url`")
-        for key, url in urls.items():
-            if url is not None and not _is_plain_url(url):
-                # The value is not quoted: it may hold a password.
-                raise ValueError(f"`{key}` must look like http://host:8428, with no ? or # part")
-
-
-def _is_plain_url(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        addressed = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
-    # An @ in the path is the rest of a password that holds a slash.
-    return addressed and url.isprintable() and not (set(url) & set("?# ") or "@" in parts.path)
+            raise FieldError("backend", f"{self.backend} needs a `url`")
+        return self

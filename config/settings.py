@@ -1,136 +1,136 @@
-"""tsdb.yaml, decoded strictly. An error names the line and the field."""
+"""The settings in tsdb.yaml, and the function that loads them."""
 
 import re
-from functools import reduce
-from operator import getitem
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, get_args
 
-import msgspec
-from msgspec import Meta, Struct, field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator
 
 from agentteam.core import limits
 from agentteam.core.errors import InputError
+from agentteam.core.validation import first_problem
+from agentteam.runtimes.registry import RUNTIMES
 
 from .backend import BackendSettings
-from .schedules import Schedule, check_names
+from .schedules import Schedule
+from .section import OrNull, Section, WholeNumber, matching
 
-Positive = Annotated[int, Meta(gt=0, le=10**9)]
-Rate = Annotated[float, Meta(ge=0, le=10**6)]
-Runtime = Literal["claude", "codex", "opencode", "kimi"]
-
-
-class _Section(Struct, frozen=True, kw_only=True, rename="camel", forbid_unknown_fields=True):
-    pass
+Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
 
-class PriceOverride(_Section, frozen=True, kw_only=True):
+def _known_runtime(name: str) -> str:
+    if name not in RUNTIMES:
+        raise ValueError(f"is not a runtime. Those are {', '.join(RUNTIMES)}")
+    return name
+
+
+def _label(text: str) -> str:
+    """Check a name that reports show and that may become a label in the TSDB."""
+    if not text.strip() or not text.isprintable():
+        raise ValueError("should be a name on one line")
+    return text.strip()
+
+
+def _lower_case(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
+_Positive = Annotated[WholeNumber, Field(gt=0, le=10**9)]
+_Rate = Annotated[float, Field(ge=0, le=10**6)]
+_Runtime = Annotated[str, AfterValidator(_known_runtime)]
+_Name = Annotated[str, Field(max_length=limits.LABEL_CHARACTERS), AfterValidator(_label)]
+_Host = Annotated[str, matching(r"[\w.-]{1,64}", "takes up to 64 letters, digits and _.-")]
+
+
+class PriceOverride(Section):
     """US dollars per million tokens. A cache rate that is left out equals `input`."""
 
-    input: Rate
-    output: Rate
-    cache_read: Rate | None = None
-    cache_write: Rate | None = None
-    cache_write_1h: Rate | None = field(default=None, name="cacheWrite1h")
+    input: _Rate
+    output: _Rate
+    cache_read: OrNull[_Rate] = None
+    cache_write: OrNull[_Rate] = None
+    cache_write_1h: Annotated[OrNull[_Rate], Field(alias="cacheWrite1h")] = None
 
 
-class Prices(_Section, frozen=True, kw_only=True):
+class Prices(Section):
+    """The user's own prices, by model name. An alias prices one model as another."""
+
     aliases: dict[str, str] = {}
     overrides: dict[str, PriceOverride] = {}
 
 
-class Limits(_Section, frozen=True, kw_only=True):
-    agents: Positive = 2000
-    models: Positive = 500
-    query_points: Positive = 2_000_000
+class Limits(Section):
+    """The limits that a user can change. `core.limits` has the fixed ones."""
+
+    agents: _Positive = 2000
+    models: _Positive = 500
+    query_points: _Positive = 2_000_000
 
 
-class Retention(_Section, frozen=True, kw_only=True):
-    totals_days: Annotated[int, Meta(ge=8, le=36_500)] | None = None  # None keeps them for good
+class Retention(Section):
+    """How long totals are kept. None keeps them forever."""
+
+    totals_days: OrNull[Annotated[WholeNumber, Field(ge=8, le=36_500)]] = None
 
 
-class Settings(BackendSettings, frozen=True, kw_only=True):
-    host: Annotated[str, Meta(pattern=r"^[\w.-]+\Z", max_length=64)] | None = None
-    port: Annotated[int, Meta(ge=0, le=65_535)] = 0
-    sources: dict[Runtime, list[str]] = {}
-    prices: Prices = Prices()
-    limits: Limits = Limits()
-    retention: Retention = Retention()
+class Settings(BackendSettings):
+    """The whole of tsdb.yaml. docs/configuration.md describes each key."""
+
+    host: _Host | None = None
+    user: _Name | None = None
+    team: _Name | None = None
+    port: Annotated[WholeNumber, Field(ge=0, le=65_535)] = 0
+    sources: dict[_Runtime, list[str]] = {}
+    projects: dict[Annotated[str, Field(min_length=1)], _Name] = {}
+    week_start: Annotated[Weekday, BeforeValidator(_lower_case)] = "monday"
+    tickets: re.Pattern[str] | None = None
+    prices: Prices = Prices.model_construct()
+    limits: Limits = Limits.model_construct()
+    retention: Retention = Retention.model_construct()
     schedules: list[Schedule] = []
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_names(self.schedules)
+    @field_validator("schedules")
+    @classmethod
+    def _names_are_distinct(cls, schedules: list[Schedule]) -> list[Schedule]:
+        """A schedule's name begins its file names, and some file systems ignore case."""
+        seen = set()
+        for schedule in schedules:
+            if schedule.name.casefold() in seen:
+                raise ValueError(f"has two entries named {schedule.name}")
+            seen.add(schedule.name.casefold())
+        return schedules
+
+    @property
+    def first_weekday(self) -> int:
+        """`week_start` as `date.weekday` counts days: Monday is 0."""
+        return get_args(Weekday).index(self.week_start)
+
+    def ticket_of(self, branch: str) -> str | None:
+        """The ticket that a branch names: the first group of `tickets`, or else its whole match."""
+        found = self.tickets.search(branch) if self.tickets else None
+        return (next(filter(None, found.groups()), found[0]) or None) if found else None
 
 
 def load_settings(path: str, *, required: bool = False) -> Settings:
+    """Read a settings file. A missing file gives the defaults, unless it is `required`.
+
+    Raises InputError, which names the line and the field, and never quotes a value.
+    """
     try:
         with open(path, "rb") as file:
             content = file.read(limits.SETTINGS_BYTES + 1)
     except OSError as error:
         if isinstance(error, FileNotFoundError) and not required:
-            return Settings()
+            return Settings.model_construct()
         raise InputError(f"{path}: {error.strerror}") from None
     if len(content) > limits.SETTINGS_BYTES:
         raise InputError(f"{path}: larger than {limits.SETTINGS_BYTES >> 20} MiB")
-    return _decode(path, content)
 
+    from .yaml_file import YamlFile  # most users have no file, and need not wait for yaml
 
-def _decode(path: str, content: bytes) -> Settings:
-    import yaml  # most users have no file, and need not wait for this
-
-    lines: dict[str, int] = {}
-
-    def plain(node: yaml.Node, place: str) -> Any:
-        """Scalars stay text, so that `host: 007` or `name: no` mean what they say."""
-        line = lines.setdefault(place, node.start_mark.line + 1)
-        if len(lines) > 50_000:  # aliases can multiply a small file
-            raise InputError(f"{path}, line {line}: too many values")
-        if isinstance(node, yaml.SequenceNode):
-            return [plain(item, f"{place}[{index}]") for index, item in enumerate(node.value)]
-        if not isinstance(node, yaml.MappingNode):
-            return node.value
-        mapping = {}
-        for key, value in node.value:
-            inner, line = f"{place}.{key.value}", key.start_mark.line + 1
-            if inner in lines:
-                raise InputError(f"{path}, line {line}: `{key.value}` is given twice")
-            lines[inner] = line
-            if not value.tag.endswith(":null"):
-                mapping[str(key.value)] = plain(value, inner)
-        return mapping
-
+    document = YamlFile(path, content)
     try:
-        root = yaml.compose(content, yaml.SafeLoader)
-        tree = (root and plain(root, "$")) or {}
-        return msgspec.convert(tree, Settings, strict=False)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError(f"{path}, line {line}: {error.problem}") from None
-    except (yaml.YAMLError, RecursionError):
-        raise InputError(f"{path}: not YAML text in UTF-8, or nested too deeply") from None
-    except msgspec.ValidationError as error:
-        message = _with_key(str(error), tree)
-        raise InputError(f"{path}, line {_line_of(message, lines)}: {message}") from None
-
-
-def _with_key(message: str, tree: Any) -> str:
-    """msgspec does not say which entry of a mapping is wrong, so each is tried alone."""
-    found = re.search(r"`key` in `\$([\w.]+)`$|`\$([\w.]+)\[\.\.\.\]([^`]*)`$", message)
-    if found is None:
-        return message
-    place = found[1] or found[2]
-    names = place.split(".")[1:]
-    for key, value in reduce(getitem, names, tree).items():
-        alone = reduce(lambda inner, name: {name: inner}, reversed(names), {key: value})
-        try:
-            msgspec.convert(alone, Settings, strict=False)
-        except msgspec.ValidationError:
-            return f"{message[: found.start()]}`${place}.{key}{found[3] or ''}`"
-    return message
-
-
-def _line_of(message: str, lines: dict[str, int]) -> int:
-    """The line of the field that one of msgspec's messages names."""
-    place = found[1] if (found := re.search(r"`(\$[^`]*)`$", message)) else "$"
-    named = re.search(r"unknown field `([^`]*)`|^`(\w+)`", message)
-    return (named and lines.get(f"{place}.{named[1] or named[2]}")) or lines.get(place, 1)
+        return Settings.model_validate(document.value, by_name=False)
+    except ValidationError as error:
+        problem = first_problem(error)
+        line = document.line_of(problem.location)
+        raise InputError(f"{path}, line {line}: {problem.sentence('the file')}") from None

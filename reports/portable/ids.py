@@ -4,6 +4,7 @@ import re
 
 from agentteam.core.home.keys import Key
 from agentteam.core.model import blocks
+from agentteam.runtimes.registry import OWN_TOOLS
 
 _OWN_IDS = (
     blocks.SYSTEM_PROMPT,
@@ -19,13 +20,6 @@ _OWN_IDS = (
 )
 _FAMILIES = {word.partition(".")[0] for word in (*_OWN_IDS, blocks.MCP, blocks.SKILL, blocks.TOOL)}
 _OWN_WORDS = {*_OWN_IDS, *_FAMILIES}
-# Tools that the runtimes ship, in lower case. Any other tool was named by a user or a server.
-_OWN_TOOLS = {
-    "agent", "apply_patch", "bash", "edit", "exec", "exec_command", "fetchurl", "glob", "grep",
-    "list", "notebookedit", "read", "shell", "shell_command", "skill", "task", "todowrite",
-    "toolsearch", "update_plan", "view_image", "web_search", "webfetch", "websearch", "write",
-    "write_stdin",
-}  # fmt: skip
 _SEGMENTS = 6
 _HASHED = re.compile(r"(?:^|\.)#[0-9a-f]{12}(?:\.|\Z)")
 
@@ -53,7 +47,7 @@ class Masker:
         return masked
 
     def tool(self, name: str) -> str:
-        own = name.isascii() and name.removeprefix(blocks.TOOL).lower() in _OWN_TOOLS
+        own = name.isascii() and name.removeprefix(blocks.TOOL).lower() in OWN_TOOLS
         return name if own else self.block(name)
 
 

@@ -5,6 +5,7 @@ Released files must stay readable, so a field that is added later needs a defaul
 
 from typing import Annotated, Literal
 
+import msgspec
 from msgspec import Meta, Struct, field
 
 from agentteam.core import limits
@@ -34,7 +35,9 @@ Sentence = Annotated[str, Meta(min_length=1, max_length=400)]
 
 
 class Strict(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True):
-    pass
+    def to_json(self) -> bytes:
+        """The file's content: indented JSON with a final newline."""
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
 
 class Scope(Strict, kw_only=True):

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path
 
-import msgspec
 import pytest
 
 from agentteam.config.settings import Settings, load_settings
@@ -32,8 +31,8 @@ def test_its_examples_load_together(tmp_path, server):
 
 
 def test_it_names_every_key():
-    schemas = msgspec.json.schema(Settings)["$defs"].values()
-    keys = {key for schema in schemas for key in schema["properties"]}
+    schema = Settings.model_json_schema()
+    keys = {key for section in (schema, *schema["$defs"].values()) for key in section["properties"]}
     assert keys - set(re.findall(r"\w+", SHIPPED.read_text())) == set()
 
 
@@ -47,10 +46,14 @@ def test_it_names_every_key():
         ("url: http://user:SECRET/x@h", "`url` must look like"),
         ("url: http://user:12/SECRET@h", "`url` must look like"),
         ("url: 'http://user:SECRET@[h'", "`url` must look like"),
-        ("auth: {username: u, password: SECRET}", "unknown field `password`"),
+        ("auth: {username: u, password: SECRET}", "`auth.password` is an unknown field"),
         ("auth: {username: u}", "give one of"),
-        ("auth: {passwordEnv: X}", "`username` goes with a password"),
-        ("tenant: ../x", "tenant"),
+        ("auth: {passwordEnv: X}", "`auth.username` goes with a password"),
+        ("tenant: ../SECRET", "`tenant` should look like"),
+        ("backend: SECRET", "`backend` is not valid"),
+        ("auth: SECRET", "`auth` should hold keys and values"),
+        ("auth: {tokenEnv: a SECRET}", "`auth.tokenEnv` should name an environment variable"),
+        ("read_url: http://h", "`read_url` is an unknown field"),
     ],
 )
 def test_a_wrong_key_is_named_and_no_secret_is(tmp_path, text, message):

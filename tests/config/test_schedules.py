@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from agentteam.config.schedules import Schedule, check_names
+from agentteam.config.schedules import Schedule
 from agentteam.config.settings import load_settings
 from agentteam.core.errors import InputError
 
@@ -26,6 +26,8 @@ from agentteam.core.errors import InputError
         "window: 0h",
         "formats: [pdf]",
         "formats: []",
+        "by: [colour]",
+        "by: []",
         "keep: 0",
         "portable: maybe",
         "format: csv",
@@ -45,9 +47,11 @@ def test_a_name_cannot_leave_its_folder(tmp_path):
         load_settings(str(path))
 
 
-def test_two_schedules_cannot_share_a_name():
-    with pytest.raises(ValueError, match="two entries named daily"):
-        check_names([Schedule(name="Daily"), Schedule(name="daily")])
+def test_two_schedules_cannot_share_a_name(tmp_path):
+    path = tmp_path / "tsdb.yaml"
+    path.write_text("schedules:\n  - name: Daily\n  - name: daily\n")
+    with pytest.raises(InputError, match="two entries named daily"):
+        load_settings(str(path))
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,13 @@ def test_a_file_as_editors_save_it_gives_the_same(load, encoding):
         ),
         ("sources:\n  claude: []\n  cursor: []", "line 3: .*cursor"),
         ("host: a\nschedules:\n- name: x\n- name: X", "line 2: `schedules` has two"),
+        ("host: a\nweekStart: someday", "line 2: `weekStart`"),
+        ("host: a\ntickets: '[A-Z'", "line 2: `tickets` .*regular expression"),
+        ("projects:\n  a: b\n  c.d: ' '", "line 3: `projects.c.d` should be a name"),
+        ("prices:\n  overrides:\n    a: {input: nan, output: 1}", "line 3: .*finite"),
+        ("prices:\n  overrides:\n    a:\n      input: 1", "line 3: .*a.output` is required"),
+        ("prices:\n  overrides:\n    a:\n      input: 1\n      ouput: 1", "line 5: .*ouput"),
+        ("port: 1.5", "line 1: `port` should be a whole number"),
         ("- a list", "line 1"),
         ("a: &a [*a]", "nested too deeply"),
         ("#" * 2_000_000, "larger than 1 MiB"),
@@ -50,3 +57,26 @@ def test_a_file_as_editors_save_it_gives_the_same(load, encoding):
 def test_a_bad_setting_names_its_line_and_field(load, content, message):
     with pytest.raises(InputError, match=message):
         load(content)
+
+
+def test_numbers_and_nulls_are_read_as_the_first_release_read_them(load):
+    settings = load("limits: {queryPoints: 2.5e6, agents: 10.0}\nretention: {totalsDays: 'null'}")
+    assert (settings.limits.query_points, settings.limits.agents) == (2_500_000, 10)
+    assert settings.retention.totals_days is None
+
+
+def test_a_week_starts_on_monday_unless_set(load):
+    assert (Settings().first_weekday, load("weekStart: Sunday").first_weekday) == (0, 6)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "branch", "ticket"),
+    [
+        ("[A-Z]+-[0-9]+", "feature/SHOP-12-cart", "SHOP-12"),
+        ("issue-([0-9]+)|^([0-9]+)-", "7-typo", "7"),
+        ("[A-Z]+-[0-9]+", "main", None),
+        ("[0-9]*", "main", None),
+    ],
+)
+def test_a_branch_names_its_ticket(load, pattern, branch, ticket):
+    assert load(f"tickets: '{pattern}'").ticket_of(branch) == ticket
