@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypedDict
 
 from agentteam.queries.detail import Activity
-from agentteam.reports.models import Unattributed
+from agentteam.reports.analysis.model import Unattributed
 
 from .grouping import shares
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import TypedDict, cast
 
 from agentteam.queries.detail import Activity, BlockUse, DetailRows, Fact
-from agentteam.reports.models import Reason, Share
+from agentteam.reports.analysis.model import Reason, Share
 
 
 class MeasureFields(TypedDict):

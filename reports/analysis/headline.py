@@ -1,7 +1,7 @@
 """The answer in one paragraph: how much input, and whether from many calls or large ones."""
 
 from agentteam.core.text import compact, counted, printable
-from agentteam.reports.models import Analysis, Run, Session
+from agentteam.reports.analysis.model import Analysis, Run, Session
 
 # Only words for the reader; no figure depends on them.
 MANY_CALLS = 30  # per Run or session

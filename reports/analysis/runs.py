@@ -12,7 +12,7 @@ from agentteam.core.model.quality import GAPS_BY_CODE, Flag
 from agentteam.queries.detail import Activity, LaunchRecord
 from agentteam.reports.comparison.fingerprints import RunSample
 from agentteam.reports.flags import also_for, flags_of_gap
-from agentteam.reports.models import Call, Gauge, Run, Session
+from agentteam.reports.analysis.model import Call, Gauge, Run, Session
 
 from .grouping import Calls, Owner
 from .ledger import ContextUse

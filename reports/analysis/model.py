@@ -1,0 +1,202 @@
+"""The `analyze` report, as `--json` prints it. None is a missing figure; a flag says why."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from agentteam.core.model.blocks import ESTIMATOR, ESTIMATOR_VERSION, BlockClass
+from agentteam.core.model.observation import Origin
+from agentteam.core.model.quality import Flag
+from agentteam.reports.comparison.fingerprints import Comparability
+
+ANALYSIS_SCHEMA = "agentteam-token-analysis/v2"
+
+# An origin other than root, or why a root call belongs to no Run.
+Reason = Literal[
+    "subagent", "compaction", "background", "unknown",
+    "no_launch", "ambiguous_launch", "detail_not_kept",
+]  # fmt: skip
+
+
+class _Model(Struct, kw_only=True, rename="camel"):
+    pass
+
+
+class Scope(_Model, kw_only=True):
+    kind: Literal["window", "agent", "run"]
+    window: str | None  # as requested, such as 24h; None for a Run
+    window_ms: int | None
+    since: str
+    agent_count: int
+    agent: str | None = None
+    run_ref: str | None = None
+
+
+class Measures(_Model, kw_only=True):
+    input: int | None
+    uncached_input: int | None
+    cache_read: int | None
+    output: int | None
+    observations: int
+    invocations: int | None
+    average_input_per_invocation: float | None
+
+
+class Share(_Model, kw_only=True):
+    reason: Reason
+    input: int
+    output: int
+
+
+class Unattributed(_Model, kw_only=True):
+    input: int | None
+    output: int | None
+    by_reason: list[Share]
+
+
+class ContextSizes(_Model, kw_only=True):
+    """Estimates, never added to measured tokens."""
+
+    compiled: int | None
+    controllable: int | None
+    required_payload: int | None
+    controllable_exposure: int | None
+
+
+class LedgerRow(_Model, kw_only=True):
+    id: str
+    kind: BlockClass = field(name="class")
+    declared: bool
+    size: int  # its mean size in the calls that held it
+    materialized: int
+    exposure: int | None
+    calls: int | None
+
+
+class ToolOutput(_Model, kw_only=True):
+    tool: str
+    materialized: int
+    exposure: int | None
+
+
+class Estimator(_Model, kw_only=True):
+    name: str = ESTIMATOR
+    version: int = ESTIMATOR_VERSION
+
+
+class Ledger(_Model, kw_only=True):
+    """Estimates, largest exposure first."""
+
+    estimator: Estimator = field(default_factory=Estimator)
+    truncated: bool
+    blocks: list[LedgerRow]
+    tool_output: list[ToolOutput]
+    input: int | None  # the measured input of the calls that this ledger explains
+    unexplained: int | None  # that input less every exposure; below zero when estimates run high
+
+
+class Opportunity(_Model, kw_only=True):
+    kind: Literal["exposure", "unused_mcp_server", "unused_skill"]
+    id: str
+    size: int
+    exposure: int | None
+    share_of_input: float | None
+
+
+class Gauge(_Model, kw_only=True):
+    used: int
+    size: int
+
+
+class Call(_Model, kw_only=True):
+    at: str
+    origin: Origin
+    model: str | None
+    input: int
+    cache_read: int | None
+    output: int
+    after_compaction: bool
+    cache_miss: bool | None  # it read from cache under half of the root call before it
+
+
+class Run(Measures, kw_only=True):
+    """Its measures are those of its root calls."""
+
+    run_ref: str
+    agent_ref: str
+    agent: str
+    runtime: str
+    versions: list[str]
+    models: list[str]
+    root: bool = True
+    started_at: str
+    active_at_snapshot: bool | None
+    context: ContextSizes
+    side_usage: list[Share]
+    gauge: Gauge | None
+    calls: list[Call] | None = None  # in order, in a report on this Run alone
+
+
+class Session(Measures, kw_only=True):
+    """Usage with no launch. Its measures are those of its own calls."""
+
+    session_ref: str
+    agent_ref: str
+    agent: str
+    runtime: str
+    models: list[str]
+    first_bucket_at: str
+    context: ContextSizes
+    side_usage: list[Share]
+    ledger: Ledger
+
+
+class SessionUsage(_Model, kw_only=True):
+    sessions: int
+    input: int | None
+    invocations: int | None
+    average_input_per_invocation: float | None
+
+
+class Attribution(_Model, kw_only=True):
+    """`total_observed_input` is exactly root plus unattributed, whenever those are known."""
+
+    total_observed_input: int | None
+    root_runtime_input: int | None
+    unattributed_usage: Unattributed
+
+
+class AgentSummary(Attribution, kw_only=True):
+    agent_ref: str
+    agent: str
+    runs: int
+
+
+class Summary(Attribution, kw_only=True):
+    """The measures below are those of `root_runtime_input` alone."""
+
+    uncached_input: int | None
+    cache_read: int | None
+    output: int | None
+    observations: int | None
+    invocations: int | None
+    average_input_per_invocation: float | None
+    context: ContextSizes
+    session_usage: SessionUsage
+
+
+class Analysis(_Model, kw_only=True):
+    schema: str = ANALYSIS_SCHEMA
+    portable: bool = False
+    snapshot_at: str
+    scope: Scope
+    collection: Literal["on", "off"]
+    headline: str = ""
+    summary: Summary
+    agents: list[AgentSummary]
+    runs: list[Run]
+    sessions: list[Session]
+    ledger: Ledger  # of the Runs and sessions together
+    opportunities: list[Opportunity]
+    comparability: Comparability
+    data_quality: list[Flag]
