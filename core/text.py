@@ -1,32 +1,44 @@
-"""Users' text, made safe to show, and numbers made short."""
+"""Makes users' text safe to show, and numbers short."""
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+# Inside a Markdown code span, only these could end the span or its table cell, or pass for
+# markup in a renderer that is not strict.
+_MARKUP = {ord(character): f"\\x{ord(character):02x}" for character in "`|<>[]"}
 
 
 def printable(text: str) -> str:
-    """Escapes and other control characters become visible, and so harmless in a terminal."""
+    """Replace control characters with visible escapes, so that a terminal cannot obey them."""
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
+def quoted(text: str) -> str:
+    """Return text as a Markdown code span, in which links, mentions and tags do nothing."""
+    return f"`{printable(text).translate(_MARKUP)}`"
+
+
 def csv_cell(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula. A missing figure stays empty."""
+    """Prepare a CSV value: None is empty, and text that starts like a formula is quoted."""
     if not isinstance(value, str):
         return "" if value is None else value
-    text = "".join(c if c in "\n\t" else printable(c) for c in value)
+    text = value
+    if not text.isprintable():
+        text = "".join(c if c in "\n\t" else printable(c) for c in text)
     return f"'{text}" if text.lstrip(" \n").startswith(_FORMULA_STARTS) else text
 
 
 def compact(number: float) -> str:
-    """At most three significant digits past 9,999: 41.2k, 1.07M."""
+    """Format a number, with three significant digits once it is past 9,999: 41.2k, 1.07M."""
     if abs(number) < 10_000:
         return f"{number:,.0f}"
-    power = next((power for power in (1, 2, 3) if abs(number) < 999.5 * 1000**power), 4)
-    number, unit = number / 1000**power, " kMBT"[power]
-    decimals = 2 if abs(number) < 9.995 else 1 if abs(number) < 99.95 else 0
-    return f"{number:.{decimals}f}{unit}"
+    for unit in "kMBT":  # noqa: B007
+        number /= 1000
+        if (size := abs(number)) < 999.5:
+            break
+    return ("%.2f%s" if size < 9.995 else "%.1f%s" if size < 99.95 else "%.0f%s") % (number, unit)
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, in the plural where needed: 1 call, 2 calls."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

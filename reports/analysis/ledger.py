@@ -7,7 +7,13 @@ from agentteam.core import limits
 from agentteam.core.model import blocks
 from agentteam.core.model.blocks import BlockClass
 from agentteam.core.model.quality import State
-from agentteam.reports.analysis.model import ContextSizes, Ledger, LedgerRow, Opportunity, ToolOutput
+from agentteam.reports.analysis.model import (
+    ContextSizes,
+    Ledger,
+    LedgerRow,
+    Opportunity,
+    ToolOutput,
+)
 
 from .grouping import Calls, Owner
 

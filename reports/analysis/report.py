@@ -15,9 +15,16 @@ from agentteam.queries.detail import Activity, DetailQuery, DetailRows, LaunchRe
 from agentteam.queries.query import Query, field_sums
 from agentteam.queries.totals import GapCount, read_totals
 from agentteam.reports import flags
+from agentteam.reports.analysis.model import (
+    AgentSummary,
+    Analysis,
+    Run,
+    Scope,
+    SessionUsage,
+    Summary,
+)
 from agentteam.reports.comparison.fingerprints import derive
 from agentteam.reports.flags import CollectorStatus
-from agentteam.reports.analysis.model import AgentSummary, Analysis, Run, Scope, SessionUsage, Summary
 from agentteam.reports.periods import span_of
 from agentteam.reports.requests import AnalyzeRequest
 

@@ -10,9 +10,9 @@ from agentteam.core.model.blocks import Block
 from agentteam.core.model.observation import Origin
 from agentteam.core.model.quality import GAPS_BY_CODE, Flag
 from agentteam.queries.detail import Activity, LaunchRecord
+from agentteam.reports.analysis.model import Call, Gauge, Run, Session
 from agentteam.reports.comparison.fingerprints import RunSample
 from agentteam.reports.flags import also_for, flags_of_gap
-from agentteam.reports.analysis.model import Call, Gauge, Run, Session
 
 from .grouping import Calls, Owner
 from .ledger import ContextUse

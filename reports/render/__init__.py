@@ -1,1 +1,1 @@
-"""Writes reports for people."""
+"""Turns reports into text: a view builds a document, and a writer formats the document."""

@@ -1,84 +1,184 @@
-"""A report as headings, paragraphs and tables, written for a terminal or as Markdown."""
+"""The document model: headings, paragraphs, lists, tables and charts, in no particular format.
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+A plain `str` is the product's own wording. Text from a log, a file or a user must be a
+`UserText`, so that each writer can keep it from being read as markup, an escape or a formula.
+"""
 
-from agentteam.core.text import printable
+from collections.abc import Sequence
+from typing import Literal
 
-MISSING = "n/a"
+from msgspec import Struct
 
-# Inside a Markdown code span, only these could end the span or its table cell, or pass for
-# markup in a renderer that is not strict.
-_MARKUP = {ord(character): f"\\x{ord(character):02x}" for character in "`|<>[]"}
+from agentteam.core.text import quoted as quoted
 
-
-def quoted(text: str) -> str:
-    """Someone else's text as a code span, in which links, mentions and tags do nothing."""
-    return f"`{printable(text).translate(_MARKUP)}`"
+Style = Literal["", "bold", "dim", "warning", "notice"]
 
 
-class Foreign(str):
-    """A cell whose text came from a file or a user."""
+class UserText(Struct, frozen=True, gc=False):
+    """Text that the product did not write, such as a project's name or a session's title."""
 
-
-class Heading(NamedTuple):
     text: str
 
 
-class Items(NamedTuple):
-    lines: Sequence[str]
+class Figure(Struct, frozen=True, gc=False):
+    """A number. None is a missing figure, which no writer shows as zero."""
+
+    value: float | None
+    limited: bool = False  # the value is a lower bound
+    approximate: bool = False  # the value may be off either way; this wins over `limited`
 
 
-class Table(NamedTuple):
-    columns: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    numeric: range  # the columns that align right
+class Count(Figure, frozen=True):
+    """A whole number with every digit: 41,230."""
 
 
-# A paragraph is a `str`. Like headings and items, it holds others' text only if `quoted`.
-Part = Heading | Items | Table | str
+class Tokens(Figure, frozen=True):
+    """A number shortened to three digits: 41.2k."""
 
 
-def as_markdown(parts: Iterable[Part]) -> str:
-    written: list[str] = []
-    for part in parts:
-        if isinstance(part, Heading):
-            written.append(f"{'####' if written else '###'} {part.text}")
-        elif isinstance(part, Table):
-            rule = ["--:" if n in part.numeric else "---" for n in range(len(part.columns))]
-            rows = [[quoted(c) if isinstance(c, Foreign) else c for c in row] for row in part.rows]
-            lines = (f"| {' | '.join(row)} |" for row in (part.columns, rule, *rows))
-            written.append("\n".join(lines))
-        else:
-            written.append(_prose(part))
-    return "\n\n".join(written) + "\n"
+class Dollars(Figure, frozen=True):
+    """An amount in US dollars: $1.25."""
 
 
-def as_text(parts: Iterable[Part], *, bold: bool = False) -> str:
-    written = []
-    for part in parts:
-        if isinstance(part, Heading):
-            written.append(f"\x1b[1m{part.text}\x1b[0m" if bold else part.text)
-        else:
-            written.append(_aligned(part) if isinstance(part, Table) else _prose(part))
-    return "\n\n".join(written) + "\n"
+class Share(Figure, frozen=True):
+    """A fraction of one, shown as a percentage: 12%."""
 
 
-def _prose(part: Items | str) -> str:
-    return part if isinstance(part, str) else "\n".join(f"- {line}" for line in part.lines)
+class Change(Figure, frozen=True):
+    """A difference between two counts, with its sign: +270."""
 
 
-def _aligned(table: Table) -> str:
-    """By hand, because rich's tables take seconds over a full ledger."""
-    from rich.cells import cell_len
+class Ratio(Figure, frozen=True):
+    """One figure divided by another: 0.910."""
 
-    rows = [[printable(cell) for cell in row] for row in (table.columns, *table.rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        cells = []
-        for number, cell in enumerate(row):
-            padding = " " * (widths[number] - cell_len(cell))
-            cells.append(padding + cell if number in table.numeric else cell + padding)
-        lines.append(f"  {'  '.join(cells)}".rstrip())
-    return "\n".join(lines)
+
+class Time(Struct, frozen=True):
+    """A moment, given as ISO 8601 text and shown in the reader's time zone."""
+
+    at: str
+
+
+class Bar(Struct, frozen=True, gc=False):
+    """A bar of `value` out of `whole`. Only the terminal draws bars, in the width left over."""
+
+    value: float | None
+    whole: float | None
+
+
+class Styled(Struct, frozen=True):
+    """Text with an emphasis of its own."""
+
+    text: "Text"
+    style: Style
+
+
+# A tuple is its members written one after another, with nothing between them.
+Text = str | UserText | Figure | Time | Styled | tuple["Text", ...]
+Cell = Text | Bar
+
+
+class Column(Struct, frozen=True):
+    """A table's column. A column that holds a `Figure` is aligned right and never narrowed.
+
+    `fit` says what a narrow terminal does to text: `fold` continues it on more lines, `cut` and
+    `cut_start` drop its end or its start, and `keep` leaves it whole. An `optional` column is
+    left out, the last one first, before text is narrowed too far to read.
+    """
+
+    title: str = ""
+    fit: Literal["fold", "cut", "cut_start", "keep"] = "fold"
+    optional: bool = False
+
+
+class Row(Struct, frozen=True, gc=False):
+    """A table's row. Cells left off its end are empty. `indent` counts levels."""
+
+    cells: Sequence[Cell]
+    style: Style = ""
+    indent: int = 0
+
+
+class Table(Struct, frozen=True):
+    """Rows under column titles. If no column has a title, the terminal omits the title line."""
+
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+
+
+class Heading(Struct, frozen=True):
+    """A section's title, with an optional remark. A document's first heading is its title."""
+
+    text: Text
+    note: Text = ""
+
+
+class Paragraph(Struct, frozen=True):
+    """Running text. In a terminal, an `attached` paragraph has no empty line above it.
+
+    Pass `wrap=False` for a line that people copy, such as a command.
+    """
+
+    text: Text
+    style: Style = ""
+    attached: bool = False
+    wrap: bool = True
+
+
+class Items(Struct, frozen=True):
+    """A bulleted list."""
+
+    items: Sequence[Text]
+
+
+class Chart(Struct, frozen=True):
+    """A bar chart of figures that a table also gives. Only HTML draws charts.
+
+    With `step_seconds`, the labels are ISO 8601 times and the bars stand along a time axis.
+    Without it, the largest values are ranked.
+    """
+
+    caption: str
+    points: Sequence[tuple[str, Figure]]
+    step_seconds: int | None = None
+    estimate: bool = False
+
+
+Element = Heading | Paragraph | Items | Table | Chart
+Document = Sequence[Element]
+
+
+def share_of(part: float | None, whole: float | None) -> Share:
+    """Return `part` as a share of `whole`, which is missing if either is, or if `whole` is zero."""
+    return Share(part / whole if part is not None and whole else None)
+
+
+def joined(texts: Sequence[Text], separator: str = ", ") -> Text:
+    """Return the texts with a separator between them."""
+    return tuple(piece for text in texts for piece in (separator, text))[1:]
+
+
+def cells_by_column(table: Table) -> list[Sequence[Cell]]:
+    """Return each column's cells, top to bottom, with short rows filled out."""
+    count = len(table.columns)
+    rows = [
+        row.cells if len(row.cells) == count else [*row.cells, *[""] * (count - len(row.cells))]
+        for row in table.rows
+    ]
+    return list(zip(*rows, strict=True)) if rows else [()] * count
+
+
+def holds(cells: Sequence[Cell], kind: type) -> bool:
+    """Return whether any of the cells is of this kind."""
+    return any(issubclass(found, kind) for found in set(map(type, cells)))
+
+
+def as_markdown(document: Document) -> str:
+    from .markdown import as_markdown
+
+    return as_markdown(document)
+
+
+def as_text(document: Document, *, bold: bool = False) -> str:
+    from .terminal import as_text
+
+    return as_text(document, colour=bold, width=200)

@@ -7,14 +7,20 @@ import msgspec
 from agentteam.config.schedules import Format, Schedule
 from agentteam.core.clock import DAY
 from agentteam.core.home.keys import Key
-from agentteam.reports.models import Analysis, Grouping, UsageReport
+from agentteam.reports.analysis.model import Analysis
+from agentteam.reports.models import Grouping, UsageReport
 from agentteam.reports.portable.export import export_analysis
 from agentteam.reports.portable.importing import read_portable
-from agentteam.reports.render.document import as_markdown
+from agentteam.reports.render.csv import as_csv
+from agentteam.reports.render.html import as_html
+from agentteam.reports.render.markdown import as_markdown
+from agentteam.reports.render.views.scheduled import (
+    local_content,
+    portable_content,
+    scheduled_document,
+    scheduled_sheet,
+)
 from agentteam.reports.requests import UsageRequest
-
-from .content import local_content, portable_content
-from .formats import as_csv, as_html, document_parts
 
 
 def usage_requests(schedule: Schedule, analysis: Analysis) -> list[UsageRequest]:
@@ -45,8 +51,8 @@ def render(
         content = local_content(analysis, usage)
     writers: dict[Format, tuple[str, Callable[[], bytes]]] = {
         "json": ("json", lambda: as_json),
-        "markdown": ("md", lambda: as_markdown(document_parts(content)).encode()),
-        "csv": ("csv", lambda: as_csv(content)),
-        "html": ("html", lambda: as_html(content)),
+        "markdown": ("md", lambda: as_markdown(scheduled_document(content)).encode()),
+        "csv": ("csv", lambda: as_csv(scheduled_sheet(content), line_end="\r\n").encode()),
+        "html": ("html", lambda: as_html(scheduled_document(content)).encode()),
     }
     return {extension: write() for extension, write in (writers[f] for f in schedule.formats)}

@@ -1,35 +1,59 @@
-"""What a scheduled report says, whatever its format."""
+"""A scheduled report, as a document and as one table for CSV."""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from agentteam.core.model import quality
+from agentteam.reports.analysis.model import Analysis
 from agentteam.reports.comparison.reasons import scope_in_words
-from agentteam.reports.models import Analysis, UsageReport
+from agentteam.reports.models import UsageReport
 from agentteam.reports.portable import model
 from agentteam.reports.portable.flags import is_limited, ledger_lacks, portable_flags
+from agentteam.reports.render.document import (
+    Chart,
+    Column,
+    Count,
+    Document,
+    Element,
+    Figure,
+    Heading,
+    Items,
+    Paragraph,
+    Row,
+    Table,
+    UserText,
+)
+from agentteam.reports.render.figures import ABOUT, AT_LEAST, MISSING
+
+from .quality import STANDING_LIMITS
+from .usage import cost_of
+
+ROWS = 50  # of a list by name. The CSV and JSON files have every row.
+_LEGEND = (
+    f"{MISSING} is a missing figure, never zero. {AT_LEAST} marks a lower bound, "
+    f"and {ABOUT} an approximate cost."
+)
+_STEP_SECONDS = {"hour": 3600, "day": 86_400}
 
 Flags = Sequence[quality.Flag | model.Flag]
 
 
-class Figure(NamedTuple):
-    value: float | None
-    limited: bool = False
-
-
 class Section(NamedTuple):
+    """One table of the report. The keys name its figures in the CSV file."""
+
     key: str
     title: str
     basis: Literal["measured", "estimate"]
     item: str  # the heading of the first column
     columns: dict[str, str]  # each figure's key, and its heading
-    rows: list[tuple[str, list[Figure]]]
+    rows: Sequence[tuple[str, Sequence[Figure]]]
     named: bool = False  # whether its items are other people's words
-    chart: Literal["timeline", "ranking"] | None = None
-    charted: int = 0  # the column that the chart shows
+    charted: str | None = None  # the key of the figure that a chart shows
 
 
 class Content(NamedTuple):
+    """What a scheduled report says, whatever its format."""
+
     facts: list[str]
     sections: list[Section]
     flags: Flags
@@ -40,8 +64,55 @@ _USAGE = {
     "cacheRead": "Cache read",
     "output": "Output",
     "total": "Total",
-    "costUsd": "Cost, USD",
+    "costUsd": "Cost",
 }
+
+
+def scheduled_document(content: Content) -> Document:
+    """Return the report for people: each section's chart and table, then the data quality."""
+    document: list[Element] = [Heading("Token report"), Items([*content.facts, _LEGEND])]
+    for section in content.sections:
+        document += _section_elements(section)
+    if flags := [flag for flag in content.flags if flag.code not in STANDING_LIMITS]:
+        rows = [Row([flag.state, flag.field, UserText(flag.reason)]) for flag in flags]
+        columns = [Column("State"), Column("Figure"), Column("Reason")]
+        document += Heading("Data quality"), Table(columns, rows)
+    return document
+
+
+def scheduled_sheet(content: Content) -> Table:
+    """Return the report with one figure a row, so that every section fits one pivot table."""
+    rows = []
+    for section in content.sections:
+        for item, figures in section.rows:
+            for key, figure in zip(section.columns, figures, strict=True):
+                state = "missing" if figure.value is None else "limited" if figure.limited else ""
+                rows.append(Row([section.key, UserText(item), key, figure, section.basis, state]))
+    rows += (
+        Row(["dataQuality", flag.code, flag.field, "", "", flag.state, UserText(flag.reason)])
+        for flag in content.flags
+    )
+    titles = "section", "item", "figure", "value", "basis", "quality", "reason"
+    return Table([Column(title) for title in titles], rows)
+
+
+def _section_elements(section: Section) -> Iterator[Element]:
+    yield Heading(section.title)
+    if section.charted:
+        estimate, index = section.basis == "estimate", list(section.columns).index(section.charted)
+        yield Chart(
+            f"{section.columns[section.charted]}, in {'estimated ' * estimate}tokens",
+            [(item, figures[index]) for item, figures in section.rows],
+            _STEP_SECONDS.get(section.key),
+            estimate,
+        )
+    shown = section.rows[:ROWS] if section.named else section.rows
+    yield Table(
+        [Column(title) for title in (section.item, *section.columns.values())],
+        [Row([UserText(item) if section.named else item, *figures]) for item, figures in shown],
+    )
+    if rest := len(section.rows) - len(shown):
+        yield Paragraph(f"{rest:,} smaller rows are left out here; the CSV format has them.", "dim")
 
 
 def portable_content(report: model.Portable, usage: UsageReport) -> Content:
@@ -92,7 +163,7 @@ def _summary(report: model.Portable | Analysis, flags: list[model.Flag]) -> Sect
         ("Total observed input", summary.total_observed_input, total),
         *(of_runs + of_the_rest if summary.observations else of_the_rest + of_runs),
     ]
-    rows = [(name, [Figure(value, is_limited(flags, field))]) for name, value, field in figures]
+    rows = [(name, [Count(value, is_limited(flags, field))]) for name, value, field in figures]
     return Section("summary", "Summary", "measured", "Figure", {"value": "Value"}, rows)
 
 
@@ -102,7 +173,10 @@ def _usage(usage: UsageReport) -> Section:
     for row in usage.rows:
         limited = row["limited"] if isinstance(row["limited"], list) else []
         values = {key: value for key, value in row.items() if isinstance(value, int | float)}
-        figures = [Figure(values.get(key), key in limited) for key in _USAGE]
+        figures: list[Figure] = [
+            cost_of(row) if key == "costUsd" else Count(values.get(key), key in limited)
+            for key in _USAGE
+        ]
         rows.append((str(row[grouping]), figures))
     timed = grouping in ("hour", "day")
     if not timed:
@@ -115,8 +189,7 @@ def _usage(usage: UsageReport) -> Section:
         columns=_USAGE,
         rows=rows,
         named=not timed,
-        chart="timeline" if timed else "ranking",
-        charted=list(_USAGE).index("total"),
+        charted="total",
     )
 
 
@@ -134,13 +207,12 @@ def _ledger(report: model.Portable | Analysis, flags: list[model.Flag]) -> Itera
         rows=[
             (
                 row.id,
-                [Figure(row.size), Figure(row.materialized, unseen), Figure(row.exposure, partial)],
+                [Count(row.size), Count(row.materialized, unseen), Count(row.exposure, partial)],
             )
             for row in ledger.blocks
         ],
         named=True,
-        chart="ranking",
-        charted=2,
+        charted="exposure",
     )
     yield Section(
         key="toolOutput",
@@ -149,7 +221,7 @@ def _ledger(report: model.Portable | Analysis, flags: list[model.Flag]) -> Itera
         item="Tool",
         columns={"materialized": "Materialized", "exposure": "Exposure"},
         rows=[
-            (row.tool, [Figure(row.materialized, unseen), Figure(row.exposure, partial)])
+            (row.tool, [Count(row.materialized, unseen), Count(row.exposure, partial)])
             for row in ledger.tool_output
         ],
         named=True,
@@ -162,7 +234,7 @@ def _ledger(report: model.Portable | Analysis, flags: list[model.Flag]) -> Itera
         item="Block",
         columns={"size": "Size", "exposure": "Exposure"},
         rows=[
-            (name, [Figure(size), Figure(exposure, partial)])
+            (name, [Count(size), Count(exposure, partial)])
             for name, size, exposure in sorted(unused, key=lambda found: -found[1])
         ],
         named=True,

@@ -1,0 +1,54 @@
+"""Formats figures and times for people. daemon/page/static/format.js does the same for the page."""
+
+from collections.abc import Callable
+from datetime import datetime, tzinfo
+
+from agentteam.core.text import compact
+
+from .document import Change, Count, Dollars, Figure, Ratio, Share, Time, Tokens
+
+MISSING = "n/a"
+AT_LEAST = "\N{GREATER-THAN OR EQUAL TO}"
+ABOUT = "~"
+
+
+def dollars(value: float) -> str:
+    """Format an amount to the cent. An amount that would round to nothing is `<$0.01`."""
+    if 0 < value < 0.005:
+        return "<$0.01"
+    return f"-${-value:,.2f}" if value < 0 else f"${value:,.2f}"
+
+
+def percent(share: float) -> str:
+    """Format a share as a whole percentage. Only none and all are shown as 0% and 100%."""
+    if 0 < share <= 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+
+
+_FORMATS: dict[type[Figure], Callable[[float], str]] = {
+    Count: "{:,.0f}".format,
+    Tokens: compact,
+    Dollars: dollars,
+    Share: percent,
+    Change: lambda value: f"{value:+,.0f}" if value else "0",
+    Ratio: "{:,.3f}".format,
+}
+
+
+def figure_text(figure: Figure, at_least: str = AT_LEAST) -> str:
+    """Format a figure, with a mark in front if it is a lower bound or approximate."""
+    if figure.value is None:
+        return MISSING
+    text = _FORMATS[type(figure)](figure.value)
+    if not (figure.limited or figure.approximate):
+        return text
+    if text[0] in "<>":  # two marks would contradict each other, so give more digits
+        text = f"${figure.value:.4f}" if isinstance(figure, Dollars) else f"{figure.value:.1%}"
+    return (ABOUT if figure.approximate else at_least) + text
+
+
+def time_text(time: Time, zone: tzinfo | None, *, full: bool = False) -> str:
+    """Format a moment in `zone`, or in this process's zone. `full` adds the year and the zone."""
+    moment = datetime.fromisoformat(time.at).astimezone(zone)
+    return f"{moment:%Y-%m-%d %H:%M %Z}" if full else f"{moment:%b %d %H:%M}"

@@ -1,0 +1,31 @@
+"""The words that people see for the keys and codes of a report, in documents and on the page."""
+
+# Why usage is not a root call of a Run.
+REASONS = {
+    "subagent": "sub-agents",
+    "compaction": "compaction",
+    "background": "titles and suggestions",
+    "unknown": "calls logged only as a total",
+    "no_launch": "no recorded launch",
+    "ambiguous_launch": "claimed by two launches",
+    "detail_not_kept": "detail not kept",
+}
+BLOCK_CLASSES = {"controllable": "yours", "required_payload": "task", "runtime": "runtime"}
+DELTAS = {
+    "input": "Root input",
+    "uncachedInput": "Root uncached input",
+    "cacheRead": "Root cache read",
+    "invocations": "Root invocations",
+    "unattributedInput": "Unattributed input",
+    "totalObservedInput": "Total observed input",
+    "controllableMaterialized": "Controllable, materialized",
+}
+ROW_CHANGES = {
+    "none": "",
+    "added": "added",
+    "removed": "removed",
+    "size": "size",
+    "content": "content",
+    "exposure": "calls",
+    "unknown": "no delta",
+}

@@ -1,0 +1,98 @@
+"""The `usage` report, as a document with bars and as a table for CSV."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from agentteam.reports.models import UsageReport
+from agentteam.reports.render.document import (
+    Bar,
+    Cell,
+    Column,
+    Count,
+    Document,
+    Dollars,
+    Paragraph,
+    Row,
+    Share,
+    Table,
+    Tokens,
+    UserText,
+)
+
+from .quality import quality_notes
+
+# Scripts rely on these columns and their order.
+_CSV_FIGURES = (
+    "input", "uncachedInput", "cacheRead", "cacheWrite", "output", "total",
+    "cacheHitRate", "calls", "inputPerCall", "costUsd",
+)  # fmt: skip
+_PERIODS = ("hour", "day", "week", "month")
+
+
+def usage_document(report: UsageReport) -> Document:
+    """Return a row for each group, a total, and the data-quality notes."""
+    notes = quality_notes(report.data_quality)
+    if not report.rows:
+        return [Paragraph("No usage was measured in this range."), *notes]
+    groups: list[dict[str, Any]] = report.rows if report.by else []
+    dearest = max((group["costUsd"] or 0 for group in groups), default=0)
+    rows = [
+        Row(
+            [
+                *[UserText(group[key]) for key in report.by],
+                *_figures(group),
+                Bar(group["costUsd"], dearest),
+            ]
+        )
+        for group in groups
+    ]
+    totals = _figures(msgspec.to_builtins(report.totals))
+    rows.append(Row(["total", *[""] * (len(report.by) - 1), *totals], "bold"))
+    columns = [
+        *(Column(key, "keep" if key in _PERIODS else "fold") for key in report.by),
+        *[Column()] * (not report.by),
+        Column("input"),
+        Column("cached"),
+        Column("output"),
+        Column("calls"),
+        Column("per call", optional=True),
+        Column("cost"),
+        Column(),
+    ]
+    return [Table(columns, rows), *notes]
+
+
+def usage_sheet(report: UsageReport) -> Table:
+    """Return every figure of every group. The last column names the figures that are inexact."""
+    groups: list[dict[str, Any]] = report.rows
+    rows = [
+        Row(
+            [
+                *[UserText(group[key]) for key in report.by],
+                *[Count(group[key]) for key in _CSV_FIGURES],
+                " ".join(group["limited"]),
+            ]
+        )
+        for group in groups
+    ]
+    return Table([Column(key) for key in (*report.by, *_CSV_FIGURES, "limited")], rows)
+
+
+def cost_of(group: Mapping[str, Any]) -> Dollars:
+    """Return the cost of a row or of the totals, marked as the builder decided."""
+    marks = ("costUsd" in group.get(key, ()) for key in ("limited", "approximate"))
+    return Dollars(group["costUsd"], *marks)
+
+
+def _figures(group: Mapping[str, Any]) -> list[Cell]:
+    limited = group.get("limited", ())
+    return [
+        Tokens(group["input"], "input" in limited),
+        Share(group["cacheHitRate"]),
+        Tokens(group["output"], "output" in limited),
+        Tokens(group["calls"], "calls" in limited),
+        Tokens(group["inputPerCall"]),
+        "unpriced" if group["costUsd"] is None else cost_of(group),
+    ]
