@@ -168,6 +168,22 @@ class TieEvent(_Event):
 
 
 @dataclass(slots=True, kw_only=True)
+class ControlsEvent(_Event):
+    """What `run` found at the launch, for `compare`. A fingerprint that is absent is unknown."""
+
+    type: Literal["controls"]
+    launch: Id
+    workspace: Fingerprint | None = None
+    workspace_without_imports: Fingerprint | None = None  # less what instruction files import
+    tools: Fingerprint | None = None
+
+    def facts(self) -> dict[str, str]:
+        """The fingerprints that are known, by the names that they are stored under."""
+        names = "workspace", "workspace_without_imports", "tools"
+        return {name: value for name in names if (value := getattr(self, name))}
+
+
+@dataclass(slots=True, kw_only=True)
 class ExitEvent(_Event):
     """The runtime process ended."""
 
@@ -175,7 +191,16 @@ class ExitEvent(_Event):
     launch: Id
 
 
-Event = LaunchEvent | ContextEvent | TaskEvent | UsageEvent | GaugeEvent | TieEvent | ExitEvent
+Event = (
+    LaunchEvent
+    | ContextEvent
+    | TaskEvent
+    | UsageEvent
+    | GaugeEvent
+    | TieEvent
+    | ControlsEvent
+    | ExitEvent
+)
 
 
 @cache

@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
@@ -20,6 +21,8 @@ TaskState = Literal["single", "none", "unavailable", "invalid", "several"]
 
 FreeText = Annotated[str, Meta(max_length=100_000)]
 
+# What `run` recorded at the launch, as `ControlsEvent.facts` names it.
+CONTROL_FACTS = ("workspace", "workspace_without_imports", "tools")
 RUN_ONLY = "Declarations describe one Run. Add --run REF or --run last."
 
 _FINGERPRINT = re.compile(r"[0-9a-f]{8}:[0-9a-f]{32}")
@@ -66,6 +69,7 @@ class RunSample(NamedTuple):
     build: list[Block] | None  # controllable blocks at its first root call; None if not known
     declared_build: str | None  # a keyed fingerprint of the build that its orchestrator declared
     root_complete: bool  # its root input is known and no lower bound
+    facts: Mapping[str, Collection[str]] = {}  # the stored values of each of CONTROL_FACTS
 
 
 class BuildPart(Struct, kw_only=True):
