@@ -14,9 +14,9 @@ def pricing_of(settings: Prices, book: PriceBook) -> Pricing:
     def cost_of(labels: Labels, sample: Sample) -> tuple[int, int]:
         series = UsageSeries._make((*labels, []))
         at, _, input, read, write, hour, output, _, _ = sample
-        if (rates_at := book.rates_of(series.model, series.tier, int(series.band))) is None:
+        if (rates := book.rates(series.model, "", "", series.tier, int(series.band), at)) is None:
             return 0, input + output
-        return round(rates_at(at).cost(input, read, write, hour, output) * 1e9), 0
+        return round(rates.cost(input, read, write, hour, output) * 1e9), 0
 
     stamp = hashlib.sha256(f"{settings!r} {version('genai-prices')}".encode()).hexdigest()
     return Pricing(stamp, cost_of)

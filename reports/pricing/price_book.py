@@ -1,126 +1,155 @@
-"""What tokens cost, from the offline tables of genai-prices and the user's own rates."""
+"""Prices calls and series, from the offline tables and the user's own rates."""
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from typing import NamedTuple
 
 from agentteam.config.settings import PriceOverride, Prices
-
-if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo, ModelPrice
-
-# Each vendor reads its own key, and ignores the other.
-_CONTEXTS = {
-    "fast": {"speed": "fast", "service_tier": "priority"},
-    "flex": {"service_tier": "flex"},
-}
+from agentteam.core.clock import END_OF_TIME
+from agentteam.core.model.bands import band_of
+from agentteam.core.model.observation import Observation
+from agentteam.core.model.quality import MODEL_OVERFLOW
+from agentteam.reports.pricing.lookup import Match, find, surcharge
+from agentteam.reports.pricing.rates import FREE, Cost, Rates, cost_of, per_million
+from agentteam.reports.pricing.tables import library_providers
 
 
-class Rates(NamedTuple):
-    """US dollars per token."""
+class Tariff(NamedTuple):
+    """The rates over time of the calls that share a model, provider, region, tier and band."""
 
-    fresh: float
-    read: float
-    write: float
-    write_1h: float
-    output: float
-    tier_known: bool = True  # false when the standard rates stand in for another tier's
-
-    def cost(self, input: int, read: int, write: int, write_1h: int, output: int) -> float:
-        return (
-            (input - read - write) * self.fresh
-            + read * self.read
-            + (write - write_1h) * self.write
-            + write_1h * self.write_1h
-            + output * self.output
-        )
+    rates_at: Callable[[int], Rates | None]
+    step: int  # the rates change only at multiples of this many milliseconds
 
 
 class PriceBook:
+    """The one source of rates for every report, so that a call costs the same in all of them."""
+
     def __init__(self, settings: Prices) -> None:
         self._settings = settings
-        self.rates_of = cache(self._rates_of)
+        self.tariff = lru_cache(maxsize=8192)(self._tariff)
 
-    def _rates_of(self, model: str, tier: str, band: int) -> Callable[[int], Rates] | None:
-        """The rates at any time, for calls whose input exceeds `band`. None if it has no price."""
-        overrides, name = self._settings.overrides, self._settings.aliases.get(model, model)
-        if override := overrides.get(model) or overrides.get(name):
-            rates = _from_override(override)
-            return lambda at: rates
-        if model.startswith("unknown/") and name == model:
+    def rates(
+        self, model: str, provider: str, region: str, tier: str, band: int, at: int
+    ) -> Rates | None:
+        """The rates at time `at` for calls whose input exceeds `band`. None if unpriced."""
+        return self.tariff(model, provider, region, tier, band).rates_at(at)
+
+    def rates_of_call(self, call: Observation) -> Rates | None:
+        """The rates of the series and bucket in which a call is counted."""
+        if call.flags & MODEL_OVERFLOW:
             return None
-        if (info := _find(name)) is None:
+        model, band = call.model or f"unknown/{call.runtime}", band_of(call.kind, call.input)
+        return self.tariff(model, call.provider, call.region, call.tier, band).rates_at(call.at)
+
+    def cost_of_call(self, call: Observation) -> Cost:
+        """Price one call. The costs of a range's calls sum to the cost that `usage` gives."""
+        return cost_of(
+            self.rates_of_call(call),
+            call.input,
+            call.cache_read or 0,
+            call.cache_write or 0,
+            call.cache_write_1h,
+            call.output,
+            call.web_searches,
+            call.logged_nano_usd or 0,
+        )
+
+    def context_window(self, model: str, provider: str = "") -> int | None:
+        """The most input that a model takes, where its name or a table says."""
+        if model.lower().endswith("[1m]"):
+            return 1_000_000
+        match = self._match(model, provider)
+        entries = (match.entry, match.maker) if match else ()
+        return next((e.context_window for e in entries if e and e.context_window), None)
+
+    def source_of(self, model: str, provider: str = "", region: str = "") -> str | None:
+        """Say which entry prices a model, for people. None if there is none."""
+        if override := self._override(model, provider):
+            return f"tsdb.yaml: prices.overrides, {override[0]}"
+        if (match := self._match(model, provider)) is None:
             return None
-        by_price: dict[object, Rates] = {}
+        notes = [match.source]
+        if self._alias(model, provider):
+            notes.append("by an alias in tsdb.yaml")
+        if match.tier not in ("", "standard"):
+            notes.append(f"{match.tier} tier")
+        if match.entry and (factor := surcharge(match.entry, region or match.region)) != 1:
+            notes.append(f"plus {factor - 1:.0%} for the region")
+        if match.stand_in:
+            notes.append("unless the log has a cost of its own")
+        return "; ".join(notes)
 
-        @cache
-        def at_time(at: int) -> Rates:
-            moment = datetime.fromtimestamp(at // 1000, UTC)
-            price = info.get_prices(moment, _CONTEXTS.get(tier))
-            # A tier's price is put together anew each time; a standard one is the table's own.
-            if (key := repr(price) if tier in _CONTEXTS else id(price)) not in by_price:
-                known = tier == "standard" or price != info.get_prices(moment)
-                by_price[key] = _probe(price, band)._replace(tier_known=known)
-            return by_price[key]
+    def _alias(self, model: str, provider: str) -> str | None:
+        aliases = self._settings.aliases
+        return aliases.get(f"{provider}/{model}") or aliases.get(model)
 
-        dated = any(variant.constraint for variant in info.price_variants or ())
-        if dated or isinstance(info.prices, list):
-            return at_time
-        constant = at_time(0)
-        return lambda at: constant
+    def _override(self, model: str, provider: str) -> tuple[str, PriceOverride] | None:
+        overrides = self._settings.overrides
+        for name in (f"{provider}/{model}", model, self._alias(model, provider)):
+            if name in overrides:
+                return name, overrides[name]
+        return None
+
+    def _match(self, model: str, provider: str) -> Match | None:
+        if alias := self._alias(model, provider):
+            return find(alias, "")  # the user's word outranks the provider in the log
+        return find(model, provider)
+
+    def _tariff(self, model: str, provider: str, region: str, tier: str, band: int) -> Tariff:
+        """The rates over time for calls whose input exceeds `band`."""
+        match = self._match(model, provider)
+        if override := self._override(model, provider):
+            own = override[1]
+            cached = own.cache_read, own.cache_write, own.cache_write_1h
+            listed = match and _rates_of(match, region, "standard", 1, END_OF_TIME)
+            rates = per_million(own.input, own.output, *cached)
+            return _constant(rates._replace(search=listed.search if listed else None))
+        if match is None:
+            return _constant(None)
+        entries = filter(None, (match.entry, match.maker))
+        step = min((entry.step for entry in entries), default=END_OF_TIME)
+        by_step: dict[int, Rates | None] = {}
+        distinct: dict[Rates | None, Rates | None] = {}
+
+        def rates_at(at: int) -> Rates | None:
+            try:
+                return by_step[at // step]
+            except KeyError:
+                rates = _rates_of(match, region, tier, band + 1, at - at % step)
+                rates = by_step[at // step] = distinct.setdefault(rates, rates)
+                return rates
+
+        return Tariff(rates_at, step)
 
 
-def _from_override(rates: PriceOverride) -> Rates:
-    read = rates.input if rates.cache_read is None else rates.cache_read
-    write = rates.input if rates.cache_write is None else rates.cache_write
-    hour = write if rates.cache_write_1h is None else rates.cache_write_1h
-    return Rates(rates.input / 1e6, read / 1e6, write / 1e6, hour / 1e6, rates.output / 1e6)
+def _constant(rates: Rates | None) -> Tariff:
+    return Tariff(lambda at: rates, END_OF_TIME)
+
+
+def _rates_of(match: Match, region: str, tier: str, size: int, at: int) -> Rates | None:
+    if (entry := match.entry) is None:
+        return FREE._replace(stand_in=match.stand_in)
+    moment = datetime.fromtimestamp(at // 1000, UTC)
+    if (standard := entry.rates("standard", size, moment)) is None:
+        return None
+    listed = match.maker and match.maker.rates("standard", size, moment)
+    if match.maker and listed and _token_prices(listed) == _token_prices(standard):
+        # A reseller at the list price: its table leaves out tiers, one-hour writes and fees.
+        entry, standard = match.maker, listed
+    tier = match.tier or tier
+    rates = standard if tier == "standard" else entry.rates(tier, size, moment)
+    if rates is None:
+        rates = standard._replace(doubt="unpriced_tier", stand_in=True)
+    else:
+        rates = rates._replace(doubt=match.doubt, stand_in=match.stand_in)
+    return rates.times(surcharge(entry, region or match.region))
+
+
+def _token_prices(rates: Rates) -> tuple[float, float, float]:
+    return rates.fresh, rates.read, rates.output
 
 
 def load_tables() -> None:
-    """It takes a tenth of a second, which a caller can spend while it waits for an import."""
-    _find("claude")
-
-
-@cache
-def _find(model: str) -> "ModelInfo | None":
-    from genai_prices import Usage, calc_price
-
-    for name, provider in _spellings(model):
-        try:
-            return calc_price(Usage(input_tokens=1), name, provider_id=provider).model
-        except (LookupError, ValueError):
-            continue
-    return None
-
-
-def _spellings(model: str) -> Iterator[tuple[str, str | None]]:
-    name = model.partition("[")[0]  # `[1m]` is a context size
-    if re.match(r"(\w+\.)?anthropic\.", name):
-        yield name, "aws"
-    yield name, None
-    vendor, slash, bare = name.rpartition("/")
-    if slash:
-        yield bare, vendor
-        yield bare, None
-
-
-def _probe(price: "ModelPrice", band: int) -> Rates:
-    """Ask the library what one kind of token costs in a call of this size."""
-    from genai_prices import Usage
-
-    size = band + 1
-
-    def cost(**parts: int) -> float:
-        return float(price.calc_price(Usage(input_tokens=size, **parts))["total_price"] / size)
-
-    fresh = cost()
-    return Rates(
-        fresh,
-        cost(cache_read_tokens=size),
-        cost(cache_write_tokens=size),
-        cost(cache_write_tokens=size, cache_write_1h_tokens=size),
-        cost(output_tokens=size) - fresh,
-    )
+    """Load the tables now, so that a caller can spend the time while it waits for an import."""
+    library_providers()

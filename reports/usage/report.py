@@ -19,7 +19,8 @@ from agentteam.reports import flags
 from agentteam.reports.flags import CollectorStatus
 from agentteam.reports.models import UsageMeasures, UsageReport
 from agentteam.reports.periods import PERIODS, edge_of, period_labels, zone_named
-from agentteam.reports.pricing.price_book import PriceBook, Rates
+from agentteam.reports.pricing.price_book import PriceBook
+from agentteam.reports.pricing.rates import Rates
 from agentteam.reports.requests import UsageRequest
 
 DEFAULT_DAYS = 30
@@ -105,7 +106,7 @@ def usage_report(
     cost_flags: set[tuple[str, str]] = set()
     for series in _pooled(totals.usage, names):
         named = tuple([getattr(series, name) for name in names])
-        rates_at = prices.rates_of(series.model, series.tier, int(series.band))
+        rates_at = prices.tariff(series.model, "", "", series.tier, int(series.band)).rates_at
         for period, rates, first, sums in _stretches(series, period_of, rates_at):
             cost, doubt = _cost(series, sums, rates)
             if doubt:
@@ -193,12 +194,12 @@ def _pooled(usage: list[UsageSeries], names: Sequence[str]) -> Iterable[UsageSer
 
 
 def _stretches(
-    series: UsageSeries, period_of: Callable[[int], _Key], rates_at: Callable[[int], Rates] | None
+    series: UsageSeries, period_of: Callable[[int], _Key], rates_at: Callable[[int], Rates | None]
 ) -> Iterator[tuple[_Key, Rates | None, int, list[int]]]:
     """Sums over buckets that share a period and a price."""
     for (period, rates), alike in groupby(
         sorted(series.samples),
-        lambda sample: (period_of(sample[0]), rates_at and rates_at(sample[0])),
+        lambda sample: (period_of(sample[0]), rates_at(sample[0])),
     ):
         samples = list(alike)
         yield period, rates, samples[0][0], field_sums(samples)
@@ -209,8 +210,8 @@ def _cost(series: UsageSeries, sums: list[int], rates: Rates | None) -> tuple[fl
     if rates is None:
         return None, "unpriced"
     cost = rates.cost(*sums[:5])
-    if not rates.tier_known:
-        return cost, "unpriced_tier"
+    if rates.doubt:
+        return cost, rates.doubt
     if series.kind in ("sum", "remainder"):
         return cost, "approximate_cost"
     if series.cache != "both":
@@ -222,6 +223,8 @@ def _cost(series: UsageSeries, sums: list[int], rates: Rates | None) -> tuple[fl
 
 
 _COST_REASONS = {
+    "other_price": "The provider's price for this model is not known; another's stands in.",
+    "unpriced_size": "Only the price of this model's shortest calls is known.",
     "unpriced": "This model has no known price, so its cost is left out.",
     "unpriced_tier": "This model's fast or flex tier has no known price; standard rates stand in.",
     "approximate_cost": "Some usage is a sum over calls of unknown size; its cost is approximate.",

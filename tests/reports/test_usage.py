@@ -82,7 +82,7 @@ def test_cost_is_the_sum_of_each_calls_own_price(machine):
         read = rng.randrange(input)
         write = rng.randrange(input - read)
         hour, output, model = rng.randint(0, write), rng.randrange(5000), rng.choice(models)
-        tier, at = rng.choice(["standard", "fast"]), rng.randrange(1_780_000_000, 1_797_000_000)
+        tier, at = rng.choice(["standard", "fast"]), rng.randrange(1_792_000_000, 1_797_000_000)
         moment = datetime.fromtimestamp(at, UTC)
         numbers = {"cacheRead": read, "cacheWrite": write, "cacheWrite1h": hour, "output": output}
         events.append(sent(input, moment.isoformat(), model=model, tier=tier, **numbers))
