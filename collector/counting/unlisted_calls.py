@@ -1,5 +1,6 @@
 """Calls that a session's own total proves but its log does not list (Claude Code's cost-state)."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -8,7 +9,7 @@ import msgspec
 from agentteam.collector.state.database import as_list
 from agentteam.core.model import quality
 from agentteam.core.model.observation import INHERITED, VOID, Observation
-from agentteam.runtimes.logs.adapter import NO_COUNTS, Counts, Snapshot, add_counts
+from agentteam.runtimes.logs.sessions import NO_COUNTS, Counts, Snapshot, add_counts
 
 from .fork_replays import ancestors_of
 from .launch_attribution import claim_on
@@ -16,6 +17,7 @@ from .recorder import CallRecorder
 
 RUNTIME = "claude"
 _Members = dict[int, list[Snapshot]]  # by session, oldest first
+_DECORATION = re.compile(r"^.*anthropic[./]|[-@]\d{8}|-v\d+(:\d+)?$|-latest$")
 _decode = msgspec.msgpack.Decoder(Snapshot).decode
 
 
@@ -91,10 +93,15 @@ def _settle(recorder: CallRecorder, session: int, members: _Members, apart: bool
     killed = latest.omitted.items()
     own = [each for each in listed if not any(start <= each.at < end for start, end in killed)]
     baseline, covered, proved = _coverage(recorder, session, own, members)
-    left = dict(latest.counts)
-    for model, counts in [*baseline.items(), *((each.model, _counts(each)) for each in covered)]:
-        left[model] = add_counts(left.get(model, NO_COUNTS), counts, -1)
-    if left.keys() - latest.counts.keys():
+    names = _answering_models(latest, covered)
+    left: dict[str, Counts] = {}
+    for sign, totals in ((1, latest.counts), (-1, baseline.counts if baseline else {})):
+        for model, counts in totals.items():
+            name = names.get(model, model)
+            left[name] = add_counts(left.get(name, NO_COUNTS), counts, sign)
+    for call in covered:
+        left[call.model] = add_counts(left.get(call.model, NO_COUNTS), _counts(call), -1)
+    if left.keys() - names.values():
         # A gateway answers under another name than it was asked by. Only the sum can be compared.
         left = {"": tuple(sum(column) for column in zip(*left.values(), strict=True))}
     tied = all(claim_on(each, recorder.launches).launch for each in own if each.origin == "root")
@@ -108,13 +115,23 @@ def _settle(recorder: CallRecorder, session: int, members: _Members, apart: bool
         turn=session_turn(recorder, session) if tied else 0,
         origin="unknown",
         kind="none",
+        project=latest.project,
     )
+    # The log gives a search to the call that asked for it, and the total to the model that ran it.
+    searches = sum(latest.web_searches.values()) - sum(call.web_searches for call in covered)
+    searches -= sum(baseline.web_searches.values()) if baseline else 0
+    routes = {names[model]: route for model, route in latest.routes.items()}
+    routes |= {call.model: (call.provider, call.region) for call in covered}
     current = {}
-    for model, counts in left.items():
+    searching = {names[model] for model in latest.web_searches}
+    for model, counts in sorted(left.items(), key=lambda item: item[0] not in searching):
         key = recorder.ctx.hash(f"remainder {session} {latest.generation} {model}")
         if remainder := _remainder(
             msgspec.structs.replace(blank, key=key, model=model), counts, proved and apart
         ):
+            remainder.provider, remainder.region = routes.get(model, ("", ""))
+            if remainder.kind == "remainder":
+                remainder.web_searches, searches = max(searches, 0), 0
             current[key] = remainder
     if len(own) < len(listed):  # nothing says what the killed launch did not list
         key = recorder.ctx.hash(f"killed {session} {latest.generation}")
@@ -130,9 +147,22 @@ def _settle(recorder: CallRecorder, session: int, members: _Members, apart: bool
     recorder.offer(list(current.values()))
 
 
+def _answering_models(snapshot: Snapshot, calls: list[Observation]) -> dict[str, str]:
+    """Map each model in a snapshot to the name that the listed calls give it.
+
+    A snapshot has the names that were asked for, which may be Bedrock's, or lack a date.
+    """
+    listed = {call.model for call in calls}
+    unmatched = {_DECORATION.sub("", model): model for model in listed - snapshot.counts.keys()}
+    return {
+        model: model if model in listed else unmatched.get(_DECORATION.sub("", model), model)
+        for model in snapshot.counts
+    }
+
+
 def _coverage(
     recorder: CallRecorder, session: int, own: list[Observation], members: _Members
-) -> tuple[dict[str, Counts], list[Observation], bool]:
+) -> tuple[Snapshot | None, list[Observation], bool]:
     """What a snapshot started from, the listed calls that it covers, and whether that is sure."""
     order = list(members)
     earlier = order[: order.index(session)]
@@ -146,7 +176,7 @@ def _coverage(
     if carried:
         baseline = max(carried, key=lambda snapshot: snapshot.at)
         one_parent = len({snapshot.session for snapshot in carried}) == 1
-        return baseline.counts, [each for each in own if each.at > baseline.at], one_parent
+        return baseline, [each for each in own if each.at > baseline.at], one_parent
     # A copy that is not marked as one may have been credited to a fork.
     related = {*ancestors, *(() if earlier else order[1:])}
     shared = [
@@ -155,7 +185,7 @@ def _coverage(
         for each in _listed(recorder.observations.of_session(other), first)
         if each.at <= (start if other in ancestors else first.at)
     ]
-    return {}, own + shared, not earlier
+    return None, own + shared, not earlier
 
 
 def _remainder(blank: Observation, counts: Counts, proved: bool) -> Observation | None:

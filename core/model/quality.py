@@ -39,6 +39,7 @@ AGENT_OVERFLOW = 1 << 19
 MODEL_OVERFLOW = 1 << 20
 PARTIAL_OUTPUT = 1 << 21
 PLACEHOLDER_OUTPUT = 1 << 22
+UNCOVERED = 1 << 23
 ANY_GAP = ~0xFF
 NOT_FINAL = UNFINISHED | PARTIAL_OUTPUT | PLACEHOLDER_OUTPUT  # a later report may say more
 
@@ -133,6 +134,14 @@ GAPS = {
         _TOKENS,
         "A log line, or what a compressed log expands to, is past the limit and was skipped.",
         "`agentteam token doctor` names the file.",
+    ),
+    UNCOVERED: Gap(
+        "uncovered_days",
+        _TOKENS,
+        "Nothing was collected for longer than this runtime keeps its logs, so usage on these "
+        "days may be missing.",
+        "Deleted logs cannot be read again. From now on, run `agentteam token setup`, or any "
+        "report more often than the runtime deletes its logs.",
     ),
     AGENT_OVERFLOW: Gap(
         "agent_overflow",

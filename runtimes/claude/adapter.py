@@ -1,30 +1,61 @@
 """Claude Code: `<config folder>/projects/<project>/<session>.jsonl`, and sub-agents below it."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from typing import Annotated
 
+import msgspec
+
+from agentteam.core.clock import DAY
 from agentteam.runtimes.logs.adapter import Adapter, Capabilities
 from agentteam.runtimes.logs.jsonl import read_log
 from agentteam.runtimes.logs.walk import Signature, Walker
 
 from .decoder import ClaudeDecoder
+from .spec import DESKTOP_SESSIONS, SPEC
 
 
-def _roots(environment: Mapping[str, str]) -> list[str]:
-    if chosen := environment.get("CLAUDE_CONFIG_DIR"):
-        return [chosen] if os.path.isdir(chosen) else [part.strip() for part in chosen.split(",")]
-    home = environment["HOME"]
-    return [f"{home}/.claude", f"{environment.get('XDG_CONFIG_HOME', f'{home}/.config')}/claude"]
+class _Settings(msgspec.Struct, rename="camel"):
+    cleanup_period_days: Annotated[float, msgspec.Meta(ge=0, le=1e9)] = 30
 
 
 def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
-    return walker.files(f"{root}/projects", ".jsonl", prune=("memory", "tool-results"))
+    is_desktop = os.path.basename(root) in DESKTOP_SESSIONS
+    for home in _desktop_homes(root, walker) if is_desktop else [root]:
+        yield from walker.files(f"{home}/projects", ".jsonl", prune=("memory", "tool-results"))
+
+
+def _desktop_homes(folder: str, walker: Walker, depth: int = 0) -> Iterator[str]:
+    """Yield the config folder of each of the desktop app's sessions.
+
+    A session's folder is `<account>/<organization>/local_<id>`, or one level further down. The
+    `audit.jsonl` in it repeats the session's calls, and is not read.
+    """
+    for entry in walker.entries(folder):
+        if not entry.is_dir() or entry.name == "skills-plugin":
+            continue
+        if entry.name.startswith("local_") or os.path.isdir(f"{entry.path}/.claude"):
+            yield f"{entry.path}/.claude"
+        elif depth < 3:
+            yield from _desktop_homes(entry.path, walker, depth + 1)
+
+
+def _log_lifetime(root: str) -> int | None:
+    """Return the `cleanupPeriodDays` in force. The desktop app keeps its sessions."""
+    if os.path.basename(root) in DESKTOP_SESSIONS:
+        return None
+    try:
+        settings = msgspec.json.decode(Path(root, "settings.json").read_bytes(), type=_Settings)
+    except (OSError, ValueError):
+        settings = _Settings()
+    return int(settings.cleanup_period_days * DAY)
 
 
 ADAPTER = Adapter(
-    runtime="claude",
-    title="Claude Code",
+    runtime=SPEC.name,
+    title=SPEC.title,
     revision=1,
     capabilities=(
         Capabilities(
@@ -52,8 +83,9 @@ ADAPTER = Adapter(
     ),
     tested_versions=("2.1.358",),
     unlogged=None,
-    roots=_roots,
-    log_folders=("projects",),
+    roots=SPEC.log_roots,
+    log_folders=SPEC.log_folders,
     discover=_discover,
     read=partial(read_log, ClaudeDecoder),
+    log_lifetime=_log_lifetime,
 )

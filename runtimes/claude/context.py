@@ -6,15 +6,15 @@ from typing import Any
 from agentteam.core.model import blocks
 from agentteam.core.model.blocks import Block
 from agentteam.runtimes.logs.context import Context, ContextState, mcp_block_of, text_of
-from agentteam.runtimes.logs.jsonl import unpack
+from agentteam.runtimes.logs.fields import unpack
 
 from .records import Line
 
-_SKILL_BODY = "Base directory for this skill:"
+SKILL_BODY = "Base directory for this skill:"
 # User lines that the runtime wrote, not the operator.
-_INJECTED = ("<task-notification>", "<local-command-", "<system-reminder>", "[Request interrupted")
+INJECTED = ("<task-notification>", "<local-command-", "<system-reminder>", "[Request interrupted")
 _ATTACHED = ("file", "directory", "pdf_reference", "mcp_resource", "selected_lines_in_ide")
-_FILE_IDS = {
+FILE_IDS = {
     "User": blocks.USER_INSTRUCTIONS,
     "Local": "instructions.local",
     "Managed": "instructions.managed",
@@ -30,6 +30,8 @@ class ClaudeContextState(ContextState, kw_only=True):
 
 
 class ClaudeContext(Context):
+    """Follows the context of a session's root conversation."""
+
     state: ClaudeContextState
 
     def follow(self, line: Line, turn: str) -> None:
@@ -72,10 +74,10 @@ class ClaudeContext(Context):
         if results or line.is_compact_summary:
             return
         text = text_of(parts)
-        if line.is_meta and text.startswith(_SKILL_BODY):
-            folder = text[len(_SKILL_BODY) :].partition("\n")[0].strip()
+        if line.is_meta and text.startswith(SKILL_BODY):
+            folder = text[len(SKILL_BODY) :].partition("\n")[0].strip()
             self.add(blocks.SKILL + os.path.basename(folder), "controllable", text)
-        elif not (line.is_meta or line.prompt_source == "system" or text.startswith(_INJECTED)):
+        elif not (line.is_meta or line.prompt_source == "system" or text.startswith(INJECTED)):
             self.add_task(turn, text, attached=any(part.get("type") != "text" for part in parts))
 
     def _attachment(self, attachment: dict[str, Any], rendered: str, turn: str) -> None:
@@ -98,7 +100,7 @@ class ClaudeContext(Context):
             self.add(blocks.AGENTS_LISTING, "controllable", "\n".join(attachment["addedLines"]))
         elif kind == "mcp_instructions_delta":
             for name, text in zip(attachment["addedNames"], attachment["addedBlocks"], strict=True):
-                self.add(blocks.MCP + _as_in_tool_names(name), "controllable", text)
+                self.add(server_block(name), "controllable", text)
         elif kind == "deferred_tools_delta":
             for name in attachment["addedNames"]:
                 server = mcp_block_of(name)
@@ -119,13 +121,13 @@ class ClaudeContext(Context):
             self.add(blocks.SYSTEM_NOTES, "runtime", rendered)
 
     def _instructions(self, file: dict[str, Any]) -> None:
-        id = _FILE_IDS.get(file.get("type", "")) or self.instruction_id(file["path"])
+        id = FILE_IDS.get(file.get("type", "")) or self.instruction_id(file["path"])
         if id == blocks.USER_INSTRUCTIONS and os.path.basename(file["path"]) != "CLAUDE.md":
             id += f".{self._key.digest(os.path.basename(file['path']))[:8]}"
         self.add(id, "controllable", file["content"])
 
     def _prompt_snapshot(self, snapshot: dict[str, Any]) -> None:
-        """Stands in for the request's shape in a log that has none."""
+        """Take the system prompt and tools from here, in a log with no `api-request-shape`."""
         if self.state.shape:
             return
         text = text_of(snapshot["systemPrompt"])
@@ -134,5 +136,7 @@ class ClaudeContext(Context):
             self.set_preamble("tools", self.tool_definitions(t.get("schema", t) for t in tools))
 
 
-def _as_in_tool_names(server: str) -> str:
-    return "".join(c if c.isascii() and (c.isalnum() or c == "-") else "_" for c in server)
+def server_block(server: str) -> str:
+    """Return an MCP server's block id, with its name spelled as in its tools' names."""
+    spelled = (c if c.isascii() and (c.isalnum() or c == "-") else "_" for c in server)
+    return blocks.MCP + "".join(spelled)

@@ -10,6 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+# Folders of the desktop app, in which each session has a home of its own.
+DESKTOP_SESSIONS = ("local-agent-mode-sessions", "claude-code-sessions")
+
 
 class ClaudeSpec(RuntimeSpec):
     name = "claude"
@@ -33,12 +36,18 @@ class ClaudeSpec(RuntimeSpec):
     )  # fmt: skip
 
     def log_roots(self, environment: Mapping[str, str]) -> list[str]:
-        home = self.home(environment)
+        home, user = self.home(environment), user_home(environment)
+        config = environment.get("XDG_CONFIG_HOME") or f"{user}/.config"
         if not environment.get(self.home_variable):
-            config = environment.get("XDG_CONFIG_HOME") or f"{user_home(environment)}/.config"
-            return [home, f"{config}/claude"]
-        # Other usage tools read the variable as a list. Claude Code itself does not.
-        return [home] if os.path.isdir(home) else [part.strip() for part in home.split(",")]
+            homes = [home, f"{config}/claude"]
+        else:  # other usage tools read the variable as a list; Claude Code itself does not
+            homes = [home] if os.path.isdir(home) else [part.strip() for part in home.split(",")]
+        # Xcode and the desktop app run Claude Code with homes of their own.
+        embedded = [f"{user}/Library/Developer/Xcode/CodingAssistant/ClaudeAgentConfig"]
+        for apps in (f"{user}/Library/Application Support", config):
+            for app in ("Claude", "Claude-3p"):
+                embedded += [f"{apps}/{app}/{sessions}" for sessions in DESKTOP_SESSIONS]
+        return [*homes, *filter(os.path.isdir, embedded)]
 
 
 SPEC = ClaudeSpec()

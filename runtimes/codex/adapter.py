@@ -1,6 +1,6 @@
 """Codex: `<CODEX_HOME>/sessions/Y/M/D/rollout-*.jsonl`, also archived or compressed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 
 from agentteam.runtimes.logs.adapter import Adapter, Capabilities
@@ -8,21 +8,17 @@ from agentteam.runtimes.logs.jsonl import read_log
 from agentteam.runtimes.logs.walk import Signature, Walker
 
 from .decoder import CodexDecoder
-from .records import LOG_FOLDERS
-
-
-def _roots(environment: Mapping[str, str]) -> list[str]:
-    return [environment.get("CODEX_HOME") or f"{environment['HOME']}/.codex"]
+from .spec import SPEC
 
 
 def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
-    for folder in LOG_FOLDERS:
+    for folder in SPEC.log_folders:
         yield from walker.files(f"{root}/{folder}", (".jsonl", ".jsonl.zst"))
 
 
 ADAPTER = Adapter(
-    runtime="codex",
-    title="Codex",
+    runtime=SPEC.name,
+    title=SPEC.title,
     revision=1,
     capabilities=(
         Capabilities(
@@ -50,8 +46,8 @@ ADAPTER = Adapter(
     ),
     tested_versions=("0.177.4",),
     unlogged="title calls, and calls that are cut or killed",
-    roots=_roots,
-    log_folders=LOG_FOLDERS,
+    roots=SPEC.log_roots,
+    log_folders=SPEC.log_folders,
     discover=_discover,
     read=partial(read_log, CodexDecoder),
 )

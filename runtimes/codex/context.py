@@ -11,9 +11,11 @@ from agentteam.core import limits
 from agentteam.core.decoding import decode_json
 from agentteam.core.model import blocks
 from agentteam.runtimes.logs.context import Context, mcp_block_of, text_of
-from agentteam.runtimes.logs.jsonl import open_log, unpack
+from agentteam.runtimes.logs.fields import unpack
+from agentteam.runtimes.logs.jsonl import open_log
 
-from .records import DECODER, LOG_FOLDERS, HistoryBase, Line, Payload
+from .records import DECODER, HistoryBase, Line, Payload
+from .spec import SPEC
 
 _PROJECT_DOC = "--- project-doc ---"
 _DEEPEST_FORK = 32
@@ -31,6 +33,8 @@ _history = msgspec.json.Decoder(list[Payload], strict=False)
 
 
 class CodexContext(Context):
+    """Follows the context of a root thread."""
+
     def follow(self, line: Line, turn: str) -> None:
         if (payload := line.payload) is None:
             return
@@ -52,7 +56,7 @@ class CodexContext(Context):
                 )
 
     def inherit(self, path: str, base: HistoryBase, depth: int = 0) -> None:
-        """A fork copies nothing, so its blocks are in its parent's log."""
+        """Take a fork's starting context from its parent's log, since the fork copies nothing."""
         parent = _find_rollout(path, base.thread_id) if depth < _DEEPEST_FORK else None
         if parent is None:
             self.state.doubtful = True
@@ -62,19 +66,19 @@ class CodexContext(Context):
                 try:
                     line = decode_json(DECODER, text)
                 except ValueError:
-                    continue  # the parent's own reading counts it
+                    continue  # it is flagged when the parent's log is read
                 if (line.ordinal or 0) >= (base.end_ordinal_exclusive or 0):
                     break
                 if line.payload and line.payload.history_base:
                     self.inherit(parent, line.payload.history_base, depth + 1)
                 self.follow(line, "")
-        self.detail_of_call("", "")  # all of it was put into context there, not here
+        self.detail_of_call("", "")  # these blocks entered the parent's context, not the fork's
 
     def _system(self, text: str) -> None:
         self.set_preamble("system", [self.block(blocks.SYSTEM_PROMPT, "runtime", text)])
 
     def _item(self, item: Payload, turn: str | None) -> None:
-        """`turn` is None for an item that a compaction kept."""
+        """Add one item to the context. `turn` is None for an item that a compaction kept."""
         kind = item.type or ""
         if kind == "message":
             self._message(item, turn)
@@ -95,7 +99,7 @@ class CodexContext(Context):
         prompts, attached = [], False
         for index, part in enumerate(unpack(message.content)):
             text = text_of(part)
-            kind = labels[index] if index < len(labels) else _kind_of(text, role)
+            kind = labels[index] if index < len(labels) else kind_of_text(text, role)
             if kind.startswith("user."):
                 prompts.append(text)
                 attached |= part.get("type") != "input_text"
@@ -127,24 +131,38 @@ class CodexContext(Context):
             self.add(blocks.SYSTEM_NOTES, "runtime", text)
 
     def _instructions(self, text: str) -> None:
-        """The user's file and the project's are one message, with no paths."""
-        heading, tag, rest = text.partition("<INSTRUCTIONS>")
-        body = rest.rpartition("</INSTRUCTIONS>")[0] if tag else text
-        user, divider, project = body.partition(_PROJECT_DOC)
-        if not tag or (not divider and " for " in heading):
-            user, project = "", body
-        self.add(blocks.USER_INSTRUCTIONS, "controllable", user.strip())
-        self.add(blocks.PROJECT_INSTRUCTIONS, "controllable", project.strip())
+        user, project, skills = split_instructions(text)
+        self.add(blocks.USER_INSTRUCTIONS, "controllable", user)
+        self.add(blocks.PROJECT_INSTRUCTIONS, "controllable", project)
+        self._part("host_skills.instructions", skills)
 
 
-def _kind_of(text: str, role: Any) -> str:
+def split_instructions(text: str) -> tuple[str, str, str]:
+    """Split the AGENTS.md message into the user's file, the project's, and the skills listing.
+
+    The message names no paths. Only older releases append the listing to it.
+    """
+    heading, tag, rest = text.partition("<INSTRUCTIONS>")
+    body, skills = rest.rpartition("</INSTRUCTIONS>")[0] if tag else text, ""
+    if (listed := body.rfind("\n### Available skills")) >= 0:
+        start = max(body.rfind("\n## ", 0, listed), 0)
+        if body[start:].lstrip().startswith("## Skills"):
+            body, skills = body[:start], body[start:]
+    user, divider, project = body.partition(_PROJECT_DOC)
+    if not tag or (not divider and " for " in heading):
+        user, project = "", body
+    return user.strip(), project.strip(), skills.strip()
+
+
+def kind_of_text(text: str, role: Any) -> str:
+    """Return the label that newer releases would give this part of a message."""
     unlabelled = "user.text" if role == "user" else "note"
     return next((k for start, k in _KINDS_BY_START.items() if text.startswith(start)), unlabelled)
 
 
 def _find_rollout(sibling: str, thread: str) -> str | None:
     root = sibling
-    while root != "/" and os.path.basename(root) not in LOG_FOLDERS:
+    while root != "/" and os.path.basename(root) not in SPEC.log_folders:
         root = os.path.dirname(root)
     root, name = glob.escape(os.path.dirname(root)), f"rollout-*-{glob.escape(thread)}.jsonl*"
     found = glob.glob(f"{root}/sessions/*/*/*/{name}") + glob.glob(

@@ -1,4 +1,4 @@
-"""Codex's rollout lines, as observations."""
+"""Turns the lines of a Codex rollout into observations."""
 
 import re
 import zlib
@@ -9,17 +9,20 @@ import msgspec
 
 from agentteam.core.model import quality
 from agentteam.core.model.observation import COPY, OWN, VOID, Detail, Kind, Observation, Origin
-from agentteam.runtimes.logs.adapter import DecodeContext, Job, Lineage
-from agentteam.runtimes.logs.agent_name import UNKNOWN_AGENT, agent_of
 from agentteam.runtimes.logs.context import ContextState
 from agentteam.runtimes.logs.cumulative import CumulativeCounter, TokenCounts
-from agentteam.runtimes.logs.jsonl import LogDecoder, LogState, unpack
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.runtimes.logs.decoder import LogDecoder, LogState
+from agentteam.runtimes.logs.fields import unpack
+from agentteam.runtimes.logs.jobs import Job
+from agentteam.runtimes.logs.project import UNKNOWN_AGENT, project_of
+from agentteam.runtimes.logs.sessions import Lineage
 
 from .context import CodexContext
 from .records import DECODER, Info, Line, Payload, Usage
 
 RUNTIME = "codex"
-_TIERS = {"priority": "fast", "fast": "fast", "flex": "flex"}
+_TIERS = {"priority": "fast", "fast": "fast", "flex": "flex", "ultrafast": "ultrafast"}
 _UUID_V7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 _AWAITED = 8
 
@@ -35,6 +38,8 @@ class _State(LogState, kw_only=True):
     model: str = ""
     own_turn: str = ""  # in a sub-agent, `turn` is its root's
     tier: str = "standard"
+    provider: str = ""
+    searches: dict[str, int] = {}  # since the last call, by the type of line that showed them
     counter: CumulativeCounter = msgspec.field(default_factory=CumulativeCounter)
     recorded: list[tuple[int, int]] = []  # calls whose `token_count` is still to come
     last_call: Observation | None = None
@@ -42,6 +47,8 @@ class _State(LogState, kw_only=True):
 
 
 class CodexDecoder(LogDecoder[Line, _State]):
+    """Decodes one thread's rollout."""
+
     looks_like_usage: ClassVar = re.compile(
         rb'"(token_count|token_usage_record|session_meta|turn_context|input_tokens)"'
     )
@@ -65,7 +72,8 @@ class CodexDecoder(LogDecoder[Line, _State]):
                     self.skip(line.timestamp, quality.UNKNOWN_FORMAT)
                 continue
             if kind == "response_item":
-                pass
+                if payload.type == "web_search_call":
+                    self._web_search(payload)
             elif payload.type == "token_count":
                 if payload.info:
                     self._token_count(line, payload.info)
@@ -80,6 +88,8 @@ class CodexDecoder(LogDecoder[Line, _State]):
                     self._replayed_fork(payload.id, payload.forked_from_id, payload.timestamp)
             elif kind == "compacted":
                 self._compacted(line, payload)
+            elif payload.type == "web_search_end":
+                self._web_search(payload)
             elif payload.usage or payload.info:
                 self.skip(line.timestamp, quality.UNKNOWN_FORMAT)
             else:
@@ -93,7 +103,11 @@ class CodexDecoder(LogDecoder[Line, _State]):
         state, ctx = self.state, self.ctx
         at, _ = self.when(meta.timestamp or line.timestamp)
         state.thread = meta.id or self.job.path
-        state.agent = agent_of(meta.cwd) if meta.cwd else ""
+        state.provider = meta.model_provider or ""
+        if meta.cwd:
+            git = unpack(meta.git)
+            url = git.get("repository_url") if isinstance(git, dict) else None
+            self.note_project(project_of(meta.cwd, url if isinstance(url, str) else ""))
         self.note_version(meta.cli_version or "")
         source = unpack(meta.source)
         helper = source.get("subagent") if isinstance(source, dict) else None
@@ -116,13 +130,13 @@ class CodexDecoder(LogDecoder[Line, _State]):
         if self._context is not None and meta.history_base:
             try:
                 self._context.inherit(self.job.path, meta.history_base)
-            except OSError:  # the parent's log, which has none of this one's usage
+            except OSError:  # in the parent's log, which holds none of the fork's usage
                 self._context.state.doubtful = True
 
     def _replayed_fork(self, thread: str, parent: str, stamp: str | None) -> None:
-        """An ancestor that was itself a fork. Its own log may be gone."""
+        """Report that a replayed ancestor was itself a fork, since its own log may be gone."""
         if thread != self.state.thread and (at := self.ctx.time(stamp)):
-            fork, original = (self.ctx.session(RUNTIME, each) for each in (thread, parent))
+            fork, original = self.ctx.session(RUNTIME, thread), self.ctx.session(RUNTIME, parent)
             self.decoded.lineages.append(Lineage(fork, original, at))
 
     def _settings(self, kind: str, payload: Payload) -> None:
@@ -131,12 +145,24 @@ class CodexDecoder(LogDecoder[Line, _State]):
             state.turn = payload.root_turn_id or payload.turn_id or state.turn
             state.own_turn = payload.turn_id or state.own_turn
         if kind == "turn_context":
-            state.agent = state.agent or (agent_of(payload.cwd) if payload.cwd else "")
+            if payload.cwd and not state.agent:
+                self.note_project(project_of(payload.cwd))
             state.model = payload.model or state.model
         elif payload.thread_settings is not None:
             state.tier = _TIERS.get(payload.thread_settings.service_tier or "", "standard")
+            state.provider = payload.thread_settings.model_provider_id or state.provider
+
+    def _web_search(self, payload: Payload) -> None:
+        """Count a search for the next call. Opening a page, or searching in one, has no fee.
+
+        A release logs a search as an item, as an event, or as both.
+        """
+        action, searches, shown_by = unpack(payload.action), self.state.searches, payload.type or ""
+        if not isinstance(action, dict) or action.get("type") == "search":
+            searches[shown_by] = searches.get(shown_by, 0) + 1
 
     def _record(self, line: Line, record: Payload) -> None:
+        """Report the call in a `token_usage_record`, which outranks the call's `token_count`."""
         state, usage = self.state, record.usage
         if usage is None:
             self.skip(line.timestamp, quality.UNKNOWN_FORMAT)
@@ -145,6 +171,7 @@ class CodexDecoder(LogDecoder[Line, _State]):
         variant, last = _variant(total, own), state.last_call
         if last is not None and last.kind == "call" and last.variant == variant:
             self.mark(last.key, VOID)  # its `token_count` came first
+            state.searches["token_count"] = last.web_searches
         else:
             state.recorded = [*state.recorded[1 - _AWAITED :], (own[0], own[3])]
         name = (
@@ -163,6 +190,7 @@ class CodexDecoder(LogDecoder[Line, _State]):
         )
 
     def _token_count(self, line: Line, info: Info) -> None:
+        """Report the step of the thread's running total, unless a record has that call."""
         state = self.state
         total_usage, last_usage = info.total_token_usage, info.last_token_usage
         if total_usage is None:
@@ -197,7 +225,7 @@ class CodexDecoder(LogDecoder[Line, _State]):
         self._report(line, key, _variant(total, last or step), step, kind, flags, state.model)
 
     def _side_of_fork(self, line: Line) -> int:
-        """COPY or OWN, where the log itself marks which side of the fork a line is on."""
+        """Return COPY or OWN if the log shows which side of the fork a line is on, else 0."""
         state = self.state
         if state.own_from_ordinal is not None and line.ordinal is not None:
             return COPY if line.ordinal < state.own_from_ordinal else OWN
@@ -228,30 +256,35 @@ class CodexDecoder(LogDecoder[Line, _State]):
             detail = Detail(state.version, root_session=state.root_session)
             if state.origin == "root":
                 detail = self._context.detail_of_call(state.version, state.turn)
+        searches = 0
+        if state.searches:
+            searches, state.searches = max(state.searches.values()), {}
         state.last_call = Observation(
-            key,
-            variant,
-            at,
-            RUNTIME,
-            state.agent or UNKNOWN_AGENT,
-            state.session,
-            0 if flags & COPY else self.turn_key(state.turn),
-            state.origin,
-            kind,
-            flags | bad_time | state.version_flag,
-            model,
-            input,
-            cache_read,
-            cache_write,
-            output,
-            0,
-            state.tier,
-            detail,
+            key=key,
+            variant=variant,
+            at=at,
+            runtime=RUNTIME,
+            agent=state.agent or UNKNOWN_AGENT,
+            session=state.session,
+            turn=0 if flags & COPY else self.turn_key(state.turn),
+            origin=state.origin,
+            kind=kind,
+            flags=flags | bad_time | state.version_flag,
+            model=model,
+            input=input,
+            cache_read=cache_read,
+            cache_write=cache_write,
+            output=output,
+            tier=state.tier,
+            detail=detail,
+            provider=state.provider,
+            web_searches=searches,
+            project=state.project,
         )
         self.decoded.observations.append(state.last_call)
 
     def _compacted(self, line: Line, compacted: Payload) -> None:
-        """Only this line says that the call before it was a compaction."""
+        """Relabel the last call as a compaction, or report a gap if that call has no record."""
         state, response, last = self.state, compacted.compaction_response_id, self.state.last_call
         self.when(line.timestamp)
         unnamed = f"{state.thread} {line.timestamp}"
@@ -275,7 +308,7 @@ def _reading(usage: Usage) -> TokenCounts:
 
 
 def _variant(total: TokenCounts, step: TokenCounts) -> int:
-    """A call's place in its thread's sequence, which a replay of it repeats."""
+    """Return a checksum of a call's place in its thread's counter, which a replay repeats."""
     return zlib.crc32(b"%d %d %d %d" % (total[0], total[3], step[0], step[3])) + 1
 
 

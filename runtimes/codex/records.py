@@ -3,13 +3,11 @@
 import msgspec
 from msgspec import UNSET, Raw, Struct, UnsetType, field
 
-from agentteam.runtimes.logs.adapter import ABSENT, Count, Whole
-
-LOG_FOLDERS = ("sessions", "archived_sessions")
+from agentteam.runtimes.logs.fields import ABSENT, Count, Whole
 
 
 class Usage(Struct, gc=False):
-    """The cache figures are parts of the input, and reasoning is a part of the output."""
+    """Token counts. The cache figures are parts of the input, and reasoning is in the output."""
 
     input_tokens: Count
     output_tokens: Count
@@ -19,24 +17,33 @@ class Usage(Struct, gc=False):
 
 
 class Info(Struct, gc=False):
+    """The counts in a `token_count` event: the thread's running total, and its last call."""
+
     total_token_usage: Usage | None = None
     last_token_usage: Usage | None = None
 
 
 class ThreadSettings(Struct, gc=False):
     service_tier: str | None = None
+    model_provider_id: str | None = None
 
 
 class HistoryBase(Struct, gc=False):
+    """Where a fork's history ends in its parent's log."""
+
     thread_id: str
     end_ordinal_exclusive: int | None = None
 
 
 class Payload(Struct, gc=False):
+    """The payload of any line. Each type of line has only some of these fields."""
+
     type: str | None = None
     id: str | None = None
     timestamp: str | None = None
     cwd: str | None = None
+    git: Raw = ABSENT
+    model_provider: str | None = None
     cli_version: str | None = None
     session_id: str | None = None
     forked_from_id: str | None = None
@@ -64,6 +71,7 @@ class Payload(Struct, gc=False):
     content: Raw = ABSENT
     output: Raw = ABSENT
     tools: Raw = ABSENT
+    action: Raw = ABSENT
     item: Raw = ABSENT
     replacement_history: Raw = ABSENT
     labels: Raw = field(default=ABSENT, name="internal_chat_message_metadata_passthrough")

@@ -1,6 +1,6 @@
 """Kimi: a `wire.jsonl` per agent under `<KIMI_CODE_HOME>/sessions`, and the older `~/.kimi`."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 
 from agentteam.runtimes.logs.adapter import Adapter, Capabilities
@@ -8,14 +8,7 @@ from agentteam.runtimes.logs.jsonl import read_log
 from agentteam.runtimes.logs.walk import Signature, Walker
 
 from .decoder import KimiDecoder
-
-
-def _roots(environment: Mapping[str, str]) -> list[str]:
-    home = environment["HOME"]
-    return [
-        environment.get("KIMI_CODE_HOME") or f"{home}/.kimi-code",
-        environment.get("KIMI_SHARE_DIR") or f"{home}/.kimi",
-    ]
+from .spec import SPEC
 
 
 def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
@@ -23,8 +16,8 @@ def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
 
 
 ADAPTER = Adapter(
-    runtime="kimi",
-    title="Kimi",
+    runtime=SPEC.name,
+    title=SPEC.title,
     revision=1,
     capabilities=(
         Capabilities(
@@ -52,8 +45,8 @@ ADAPTER = Adapter(
     ),
     tested_versions=("1.5",),  # its log names the wire protocol, not the release
     unlogged="a stream that is cut and retried",
-    roots=_roots,
-    log_folders=("sessions",),
+    roots=SPEC.log_roots,
+    log_folders=SPEC.log_folders,
     discover=_discover,
     read=partial(read_log, KimiDecoder),
 )

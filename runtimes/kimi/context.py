@@ -6,7 +6,7 @@ from typing import Any
 
 from agentteam.core.model import blocks
 from agentteam.runtimes.logs.context import Context, text_of
-from agentteam.runtimes.logs.jsonl import unpack
+from agentteam.runtimes.logs.fields import unpack
 
 from .records import Line
 
@@ -16,6 +16,8 @@ _USER_FOLDERS = (".kimi-code", ".kimi", ".agents")
 
 
 class KimiContext(Context):
+    """Follows the context of a session's main agent."""
+
     def follow(self, line: Line, turn: str) -> None:
         with self.reading():
             if (event := line.event) is not None:
@@ -34,16 +36,14 @@ class KimiContext(Context):
                 self.compact()
 
     def _system(self, prompt: str) -> None:
+        prompt, files, listing = split_system_prompt(prompt)
         parts = []
-        for path, text in _INSTRUCTIONS.findall(prompt):
-            personal = os.path.basename(os.path.dirname(path)) in _USER_FOLDERS
+        for path, text, personal in files:
             id = blocks.USER_INSTRUCTIONS if personal else self.instruction_id(path)
             parts.append(self.block(id, "controllable", text))
-        prompt = _INSTRUCTIONS.sub("", prompt)
-        if listing := _SKILLS.search(prompt):
-            parts.append(self.block(blocks.SKILLS_LISTING, "controllable", listing[0]))
-            self.list_skills(listing[0].partition("### Skill roots")[0])
-            prompt = prompt.replace(listing[0], "")
+        if listing:
+            parts.append(self.block(blocks.SKILLS_LISTING, "controllable", listing))
+            self.list_skills(listing.partition("### Skill roots")[0])
         self.set_preamble("system", [self.block(blocks.SYSTEM_PROMPT, "runtime", prompt), *parts])
 
     def _message(self, message: dict[str, Any], turn: str) -> None:
@@ -55,3 +55,18 @@ class KimiContext(Context):
             self.add(blocks.SKILL + origin["skillName"], "controllable", text)
         elif kind == "injection":
             self.add(blocks.SYSTEM_NOTES, "runtime", text)
+
+
+def split_system_prompt(prompt: str) -> tuple[str, list[tuple[str, str, bool]], str]:
+    """Split a system prompt into Kimi's own text, the instruction files, and the skills listing.
+
+    Each file is its path, its text, and whether it is the user's own and not a project's.
+    """
+    files = [
+        (path, text, os.path.basename(os.path.dirname(path)) in _USER_FOLDERS)
+        for path, text in _INSTRUCTIONS.findall(prompt)
+    ]
+    rest = _INSTRUCTIONS.sub("", prompt)
+    if listing := _SKILLS.search(rest):
+        return rest.replace(listing[0], ""), files, listing[0]
+    return rest, files, ""

@@ -1,4 +1,4 @@
-"""Kimi's wire lines, as observations."""
+"""Turns the lines of a Kimi wire log into observations."""
 
 import hashlib
 import json
@@ -14,10 +14,11 @@ import msgspec
 from agentteam.core.decoding import decode_json
 from agentteam.core.model import quality
 from agentteam.core.model.observation import COPY, Detail, Kind, Observation, Origin
-from agentteam.runtimes.logs.adapter import DecodeContext, Job
-from agentteam.runtimes.logs.agent_name import UNKNOWN_AGENT, agent_of
 from agentteam.runtimes.logs.context import ContextState
-from agentteam.runtimes.logs.jsonl import LogDecoder, LogState
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.runtimes.logs.decoder import LogDecoder, LogState
+from agentteam.runtimes.logs.jobs import Job
+from agentteam.runtimes.logs.project import UNKNOWN_AGENT, Project, project_of
 
 from .context import KimiContext
 from .records import Line, LoopEvent, OlderMessage, OlderUsage, SessionFile, Usage
@@ -35,14 +36,17 @@ class _State(LogState, kw_only=True):
     step_model: str = ""
     requested: str = ""  # the model of a request that has no record yet
     reported: int = 0  # the latest step that had numbers
-    compaction: int = 0  # the key of one that is under way
+    compaction: int = 0  # the key of a compaction that is under way
     records: int = 0
     alias: str = ""
     models: dict[str, str] = {}  # what each alias has meant in this turn
+    providers: dict[str, str] = {}  # by model
     context: ContextState | None = None
 
 
 class KimiDecoder(LogDecoder[Line, _State]):
+    """Decodes one agent's log, in the format of Kimi Code or of the older Python kimi-cli."""
+
     looks_like_usage: ClassVar = re.compile(rb'"(usage\.record|step\.end|token_usage)"')
     highest_major = 1
     decoder = msgspec.json.Decoder(Line, strict=False)
@@ -59,13 +63,14 @@ class KimiDecoder(LogDecoder[Line, _State]):
         self._origin: Origin = "root" if self._name == "main" else "subagent"
         if not stored:
             self._open(session)
-        self._record_here: tuple[int, Usage] | None = None  # the latest in this job
+        self._record_here: tuple[int, Usage] | None = None  # the latest record in this job
         self._context = None
         if job.detailed and self._origin == "root":
             self.state.context = self.state.context or ContextState()
             self._context = KimiContext(self.state.context, ctx.key)
 
     def _open(self, session: Path) -> None:
+        """Read the session's folder and fork time from the `state.json` beside its logs."""
         state, about = self.state, SessionFile()
         with suppress(OSError, ValueError):
             about = decode_json(_session_file, (session / "state.json").read_bytes())
@@ -73,9 +78,9 @@ class KimiDecoder(LogDecoder[Line, _State]):
         if about.forked_from:
             state.forked_at = self.ctx.time(about.created_at)
         if cwd := about.cwd or about.work_dir or _older_cwd(session):
-            state.agent = agent_of(cwd)
+            self.note_project(project_of(cwd))
         elif named := re.fullmatch(r"wd_(.+)_[0-9a-f]{12}", session.parent.name):
-            state.agent = named[1]
+            self.note_project(Project(named[1], located=False))
 
     def feed(self, records: Iterable[Line]) -> None:
         state = self.state
@@ -124,15 +129,22 @@ class KimiDecoder(LogDecoder[Line, _State]):
             state.step_recorded, state.step_model, state.compaction = False, "", 0
             self.mark(state.step, quality.UNFINISHED, self._origin, self._turn())
         elif event.type == "step.end" and event.usage is not None and state.step:
-            # It repeats the step's record, and adds the model where that has only an alias.
+            # This repeats the step's record, and names the model, of which that has only an alias.
             state.step_model = event.model or state.step_model
+            if event.provider and state.step_model:
+                state.providers[state.step_model] = event.provider
             if state.step_recorded and state.step_model:
                 state.models[state.alias] = state.step_model
             if self._record_here == (state.step, event.usage):  # no need to report it twice
                 self._call_here.model = state.step_model
+                self._call_here.provider = event.provider or ""
                 return
             cut = event.finish_reason == "interrupted" and not state.step_recorded
-            flags = quality.UNFINISHED if cut else 0
+            flags = 0
+            if cut:  # some protocols give the input when the stream begins
+                used = event.usage
+                has_input = used.input_other or used.input_cache_read or used.input_cache_creation
+                flags = quality.PARTIAL_OUTPUT if has_input else quality.UNFINISHED
             self._report(line.time, state.step, event.usage, self._origin, state.step_model, flags)
 
     def _record(self, line: Line) -> None:
@@ -160,6 +172,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
         self._record_here, self._call_here = (key, line.usage), self.decoded.observations[-1]
 
     def _older(self, line: Line) -> None:
+        """Report the call in a `StatusUpdate` of the Python kimi-cli."""
         try:
             payload, origin = decode_json(_older_message, bytes(line.message)).payload, self._origin
         except ValueError:
@@ -196,33 +209,34 @@ class KimiDecoder(LogDecoder[Line, _State]):
         if key == state.step:
             state.reported = key
         read, write = usage.input_cache_read, usage.input_cache_creation
-        self.emit(
-            Observation(
-                key,
-                0,
-                at,
-                RUNTIME,
-                state.agent or UNKNOWN_AGENT,
-                state.session,
-                self._turn(),
-                origin,
-                kind,
-                flags | bad_time | state.version_flag | (COPY if at < state.forked_at else 0),
-                model,
-                usage.input_other + (read or 0) + (write or 0),
-                read,
-                write,
-                usage.output,
-                detail=detail,
-            )
+        call = Observation(
+            key=key,
+            variant=0,
+            at=at,
+            runtime=RUNTIME,
+            agent=state.agent or UNKNOWN_AGENT,
+            session=state.session,
+            turn=self._turn(),
+            origin=origin,
+            kind=kind,
+            flags=flags | bad_time | state.version_flag | (COPY if at < state.forked_at else 0),
+            model=model,
+            input=usage.input_other + (read or 0) + (write or 0),
+            cache_read=read,
+            cache_write=write,
+            output=usage.output,
+            detail=detail,
+            provider=state.providers.get(model, ""),
+            project=state.project,
         )
+        self.emit(call)
 
 
 def _older_cwd(session: Path) -> str | None:
-    """kimi-cli names a project's folder by its path's MD5, and lists the paths in `kimi.json`."""
+    """Look up a kimi-cli session's folder in `kimi.json`. Its log has only the path's MD5."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        for each in json.loads((session.parents[2] / "kimi.json").read_bytes())["work_dirs"]:
-            digest = hashlib.md5(each["path"].encode(), usedforsecurity=False).hexdigest()
+        for work_dir in json.loads((session.parents[2] / "kimi.json").read_bytes())["work_dirs"]:
+            digest = hashlib.md5(work_dir["path"].encode(), usedforsecurity=False).hexdigest()
             if session.parent.name.endswith(digest):
-                return str(each["path"])
+                return str(work_dir["path"])
     return None

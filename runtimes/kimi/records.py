@@ -2,7 +2,7 @@
 
 from msgspec import Raw, Struct, field
 
-from agentteam.runtimes.logs.adapter import ABSENT, Count
+from agentteam.runtimes.logs.fields import ABSENT, Count
 
 
 class Usage(Struct, rename="camel", gc=False):
@@ -13,11 +13,14 @@ class Usage(Struct, rename="camel", gc=False):
 
 
 class LoopEvent(Struct, rename="camel", gc=False):
+    """The start or end of a step, or a tool's call or result."""
+
     type: str = ""
     uuid: str = ""
     turn_id: str | int | None = None
     finish_reason: str | None = None
     model: str | None = None
+    provider: str | None = None  # its `type` in config.toml
     usage: Usage | None = None
     tool_call_id: str = ""
     name: str = ""
@@ -40,6 +43,8 @@ class Line(Struct, rename="camel", gc=False):
 
 
 class OlderUsage(Struct, gc=False):
+    """`Usage`, as the Python kimi-cli spells it."""
+
     input_other: Count
     output: Count
     input_cache_read: Count | None = None
@@ -58,7 +63,7 @@ class OlderMessage(Struct):
 
 
 class SessionFile(Struct, rename="camel"):
-    """`state.json`."""
+    """A session's `state.json`."""
 
     cwd: str | None = None
     work_dir: str | None = None

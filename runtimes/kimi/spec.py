@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import os
+
 from agentteam.runtimes.spec import RuntimeSpec, user_home
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
+
+_DESKTOP_HOME = "kimi-desktop/daimon-share/daimon/runtime/kimi-code/home"
 
 
 class KimiSpec(RuntimeSpec):
@@ -14,7 +18,7 @@ class KimiSpec(RuntimeSpec):
     title = "Kimi"
     home_variable = "KIMI_CODE_HOME"
     default_home = ".kimi-code"
-    other_log_variables = ("KIMI_SHARE_DIR",)
+    other_log_variables = ("KIMI_SHARE_DIR", "XDG_CONFIG_HOME")
     log_folders = ("sessions",)
     agent_markers = ("KIMI_CODE_SESSION_ID",)
     session_variable = "KIMI_CODE_SESSION_ID"
@@ -29,8 +33,12 @@ class KimiSpec(RuntimeSpec):
     )  # fmt: skip
 
     def log_roots(self, environment: Mapping[str, str]) -> list[str]:
-        python_cli = environment.get("KIMI_SHARE_DIR") or f"{user_home(environment)}/.kimi"
-        return [self.home(environment), python_cli]
+        user = user_home(environment)
+        python_cli = environment.get("KIMI_SHARE_DIR") or f"{user}/.kimi"
+        config = environment.get("XDG_CONFIG_HOME") or f"{user}/.config"
+        app_folders = (f"{user}/Library/Application Support", config)
+        desktop = [f"{folder}/{_DESKTOP_HOME}" for folder in app_folders]
+        return [self.home(environment), python_cli, *filter(os.path.isdir, desktop)]
 
     def turn_in_hook(self, payload: Mapping[str, object]) -> str | None:
         turn = payload.get("turn_id")

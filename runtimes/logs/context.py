@@ -14,15 +14,17 @@ from agentteam.core.home.keys import Key
 from agentteam.core.model import blocks
 from agentteam.core.model.blocks import Block, PartClass, estimate_tokens
 from agentteam.core.model.observation import Detail
+from agentteam.runtimes.registry import INSTRUCTION_FILES
 
-from .adapter import ODD_RECORD
+from .fields import ODD_RECORD
 
-_MAIN_FILES = ("CLAUDE.md", "AGENTS.md", "AGENTS.override.md")
 _SKILL_LINE = re.compile(r"- [a-z0-9][a-z0-9._:-]{0,63}: ")
 _OPEN_TOOL_CALLS = 256
 
 
 class ContextState(Struct, kw_only=True, omit_defaults=True):
+    """The blocks in a context, as stored between reads."""
+
     # The system prompt and tool definitions are replaced whole; messages pile up.
     preamble: dict[str, list[Block]] = {}
     sent_preamble: list[Block] = []
@@ -38,28 +40,32 @@ class ContextState(Struct, kw_only=True, omit_defaults=True):
 
 
 class Context:
+    """Tracks the blocks in one conversation's context. Each runtime subclasses it."""
+
     def __init__(self, state: ContextState, key: Key) -> None:
         self.state, self._key = state, key
         self._held: tuple[Block, ...] | None = None
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """A record of an unexpected shape makes exposure `limited`, and never loses usage."""
+        """Guard the reading of one record: an odd shape makes exposure `limited`, not usage."""
         try:
             yield
         except ODD_RECORD:
             self.state.doubtful = True
 
     def block(self, id: str, kind: PartClass, text: str) -> Block:
+        """Measure a text. A controllable block also gets a keyed fingerprint of its content."""
         content = self._key.fingerprint(text) if kind == "controllable" else ""
         return Block(id[: limits.LABEL_CHARACTERS], kind, estimate_tokens(text), content)
 
     def set_preamble(self, section: str, parts: Iterable[Block]) -> None:
+        """Replace the `system` or the `tools` section."""
         self.state.preamble[section] = list(self._joined(parts).values())
         self._held = None
 
     def add(self, id: str, kind: PartClass, text: str) -> None:
-        """A message that stays until compaction."""
+        """Add a message, which stays in the context until a compaction."""
         if text:
             block = self.block(id, kind, text)
             self._join(self.state.messages, block)
@@ -67,15 +73,16 @@ class Context:
             self._held = None
 
     def add_task(self, turn: str, text: str, *, attached: bool) -> None:
+        """Add the operator's prompt. A prompt with an attachment has no fingerprint."""
         self.add(blocks.TASK, "required_payload", text)
         identity = blocks.TASK_UNAVAILABLE if attached else self._key.fingerprint(text)
         self.state.tasks.setdefault(turn, []).append(identity)
 
     def list_skills(self, listing: str, names: Container[str] | None = None) -> None:
-        """Each `- name: description` line, so that a skill that is never loaded can be named.
+        """Record each `- name: description` line, so that an unused skill can be named.
 
         A description can have such lines too, and its words must not be stored as names. Where
-        the log does not give the `names`, only what is spelled like one counts.
+        the log does not give the `names`, only what is spelled like a name counts.
         """
         for line in listing.splitlines():
             name = line[2:].split(": ")[0]
@@ -85,12 +92,15 @@ class Context:
                 self.state.entered[f"listed {listed.id}"] = listed
 
     def instruction_id(self, path: str) -> str:
-        """The first main file is the project's. Others are told apart without naming a path."""
+        """Return an instruction file's block id, which never holds a path.
+
+        The first main file is the project's. Others get a keyed hash of their relative path.
+        """
         folder, name = os.path.split(path)
-        if self.state.project_folder is None and name in _MAIN_FILES:
+        if self.state.project_folder is None and name in INSTRUCTION_FILES:
             self.state.project_folder = folder
         relative = os.path.relpath(path, self.state.project_folder or folder)
-        if relative in _MAIN_FILES:
+        if relative in INSTRUCTION_FILES:
             return blocks.PROJECT_INSTRUCTIONS
         return f"{blocks.PROJECT_INSTRUCTIONS}.{self._key.digest(relative)[:8]}"
 
@@ -122,7 +132,7 @@ class Context:
         self.state.compacted = True
 
     def detail_of_call(self, version: str, turn: str) -> Detail:
-        """What the next root call carries, and what is new since the one before."""
+        """Return what the next root call carries, and what is new since the call before."""
         state = self.state
         if self._held is None:
             preamble = [block for section in state.preamble.values() for block in section]
@@ -162,12 +172,12 @@ class Context:
 
 
 def mcp_block_of(tool_name: str) -> str | None:
-    """`mcp__server__tool`, or the namespace `mcp__server`, belongs to the block `mcp.server`."""
+    """Return the block `mcp.server` for `mcp__server__tool` or `mcp__server`, else None."""
     return blocks.MCP + tool_name.split("__")[1] if tool_name.startswith("mcp__") else None
 
 
 def text_of(content: Any) -> str:
-    """The text of a message or tool result, which is a string or a list of typed parts."""
+    """Return the text of a message or tool result: a string, or a list of typed parts."""
     if isinstance(content, list):
         return "".join(text_of(part) for part in content)
     if isinstance(content, dict):

@@ -6,14 +6,16 @@ TokenCounts = tuple[int, int | None, int | None, int]  # input, cache read, cach
 
 
 class CumulativeCounter(Struct, array_like=True):
+    """Follows a running total that may repeat, restart, or switch between two series."""
+
     latest: TokenCounts | None = None
-    other: TokenCounts | None = None  # a series that it left, and may go back to
+    other: TokenCounts | None = None  # the last total of a series that may still resume
     generation: int = 0
 
     def advance(
         self, total: TokenCounts, last: TokenCounts | None = None, *, from_zero: bool = False
     ) -> tuple[TokenCounts | None, bool]:
-        """The step to count, if any, and whether that leaves nothing in doubt.
+        """Take the next total. Returns the step to count, if any, and whether that is certain.
 
         `last` is the source's own figure for its latest call, where it gives one.
         """
@@ -36,14 +38,14 @@ class CumulativeCounter(Struct, array_like=True):
                 self.latest, self.other = total, latest
                 return resumed and _unless_zero(resumed), True
         if step is None:
-            self.other = total  # stale, or a reset that nothing proves: the high mark stands
+            self.other = total  # stale, or an unproved reset: keep the higher total
             return None, False
         self.latest = total
         return _unless_zero(step), True
 
 
 def _step(before: TokenCounts, after: TokenCounts) -> TokenCounts | None:
-    """None if any figure fell, or the cache grew by more than the input that includes it."""
+    """Subtract two totals. None if a figure fell, or the cache grew by more than the input."""
     input, output = after[0] - before[0], after[3] - before[3]
     read = None if after[1] is None else after[1] - (before[1] or 0)
     write = None if after[2] is None else after[2] - (before[2] or 0)

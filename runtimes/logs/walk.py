@@ -1,4 +1,4 @@
-"""Finding files: through links, each real one once, and never stopping at a bad one."""
+"""Finding log files."""
 
 import errno
 import os
@@ -11,6 +11,8 @@ Signature = tuple[int, int, int]  # inode, size, time of the last change in ns
 
 
 class Walker:
+    """Lists files through links, each real file once. It notes what it cannot read, and goes on."""
+
     def __init__(self) -> None:
         self._seen: set[tuple[int, int]] = set()
         self.unreadable: dict[str, str] = {}
@@ -19,6 +21,10 @@ class Walker:
     def files(
         self, folder: str, suffix: str | tuple[str, ...], prune: tuple[str, ...] = ()
     ) -> Iterator[tuple[str, Signature]]:
+        """Yield the files below a folder whose names end in `suffix`.
+
+        Folders named in `prune` are left out, except at the top level.
+        """
         pending = [(folder, 0)]
         while pending:
             folder, depth = pending.pop()
@@ -34,7 +40,7 @@ class Walker:
                     self._refuse(entry.path, "it lies too deep among folders")
 
     def entries(self, folder: str) -> list[os.DirEntry[str]]:
-        """Nothing, if the folder is absent or was listed before."""
+        """List a folder. The list is empty if the folder is absent or was listed before."""
         try:
             if not self._is_new(os.stat(folder)):
                 return []
@@ -47,7 +53,7 @@ class Walker:
             return []
 
     def signature(self, path: str) -> Signature | None:
-        """None for anything but a regular file that was not seen before."""
+        """Return the signature of a regular file that was not seen before, else None."""
         status = self._status(path)
         if status is None or not stat.S_ISREG(status.st_mode) or not self._is_new(status):
             return None
@@ -60,7 +66,7 @@ class Walker:
         return bool(not entry.is_symlink() or self._status(entry.path)) and entry.is_dir()
 
     def _status(self, path: str) -> os.stat_result | None:
-        """A link that leads nowhere hides nothing. One that may not be followed might."""
+        """Stat a path. A broken link is only noted; any other error may hide usage."""
         try:
             return os.stat(path)
         except OSError as error:

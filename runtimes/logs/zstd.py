@@ -11,6 +11,8 @@ from agentteam.core.model import quality
 
 
 class Expansion(io.RawIOBase):
+    """The decompressed bytes of a file."""
+
     def __init__(self, path: str) -> None:
         by_ratio = max(limits.LOG_LINE_BYTES, os.path.getsize(path) * limits.EXPANSION_RATIO)
         self._left = min(limits.EXPANDED_LOG_BYTES, by_ratio)
@@ -18,7 +20,7 @@ class Expansion(io.RawIOBase):
         self._reader = zstandard.ZstdDecompressor().stream_reader(
             self._file, read_across_frames=True
         )
-        self.gap = 0  # why it ended early
+        self.gap = 0  # the quality flag that says why the stream ended early
 
     def readable(self) -> bool:
         return True
@@ -36,6 +38,6 @@ class Expansion(io.RawIOBase):
         return size
 
     def close(self) -> None:
-        if hasattr(self, "_file"):  # it is also called when opening failed
+        if hasattr(self, "_file"):  # `close` is also called when opening failed
             self._file.close()
         super().close()

@@ -1,24 +1,19 @@
 """OpenCode: `<XDG_DATA_HOME>/opencode/opencode*.db`, and the JSON files that came before it."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
-from agentteam.runtimes.logs.adapter import Adapter, Capabilities, DecodeContext, Decoded, Job
+from agentteam.runtimes.logs.adapter import Adapter, Capabilities
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.runtimes.logs.jobs import Decoded, Job
 from agentteam.runtimes.logs.walk import Signature, Walker
 
 from . import database, files
-
-
-def _roots(environment: Mapping[str, str]) -> list[str]:
-    data = environment.get("XDG_DATA_HOME") or f"{environment['HOME']}/.local/share"
-    roots = [f"{data}/opencode"]
-    if chosen := environment.get("OPENCODE_DB"):
-        roots.append(os.path.join(roots[0], chosen))
-    return roots
+from .spec import SPEC
 
 
 def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
-    """A root is a data folder, or one database."""
+    """Yield the stores under a root, which is a data folder or one database."""
     if os.path.isfile(root):
         paths = [root]
     else:
@@ -35,8 +30,8 @@ def _read(job: Job, ctx: DecodeContext) -> Decoded:
 
 
 ADAPTER = Adapter(
-    runtime="opencode",
-    title="OpenCode",
+    runtime=SPEC.name,
+    title=SPEC.title,
     revision=1,
     capabilities=(
         Capabilities(
@@ -64,8 +59,8 @@ ADAPTER = Adapter(
     ),
     tested_versions=("1.1.65", "1.3.2", "1.19.5"),
     unlogged="title calls",
-    roots=_roots,
-    log_folders=("storage/message",),
+    roots=SPEC.log_roots,
+    log_folders=SPEC.log_folders,
     discover=_discover,
     read=_read,
 )

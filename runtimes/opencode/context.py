@@ -2,12 +2,14 @@
 
 from agentteam.core.model import blocks
 from agentteam.runtimes.logs.context import Context, text_of
-from agentteam.runtimes.logs.jsonl import unpack
+from agentteam.runtimes.logs.fields import unpack
 
 from .records import Part
 
 
 class OpenCodeContext(Context):
+    """Follows the context of a root session."""
+
     def follow_prompt(self, parts: list[Part]) -> None:
         with self.reading():
             typed = [unpack(p.text) for p in parts if p.type == "text" and not p.synthetic]

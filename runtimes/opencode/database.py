@@ -12,19 +12,24 @@ from urllib.parse import quote
 
 from agentteam.core import limits
 from agentteam.core.clock import detail_horizon
-from agentteam.runtimes.logs.adapter import DecodeContext, Decoded, Job
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.runtimes.logs.jobs import Decoded, Job
 from agentteam.runtimes.logs.walk import Signature
 
 from .decoder import RUNTIME, SessionDecoder
 from .records import Entry, Session
 
 _MESSAGE_TABLES = ("message", "session_message")
-_SESSION_COLUMNS = ("id", "parent_id", "directory", "version", "time_created", "fork_session_id")
+_SESSION_COLUMNS = (
+    *("id", "parent_id", "project_id", "directory"),
+    *("version", "time_created", "fork_session_id"),
+)
 _CALLS_PER_JOB = 20_000
 _ATTEMPTS = 3
 
 
 def signature_of(path: str) -> Signature:
+    """Return a signature that changes when the database or its write-ahead log does."""
     found = []
     for name in (path, os.path.realpath(path) + "-wal"):
         with suppress(OSError):
@@ -35,6 +40,7 @@ def signature_of(path: str) -> Signature:
 
 
 def read(job: Job, ctx: DecodeContext) -> Decoded:
+    """Decode the sessions that changed. A read that a writer may have disturbed is repeated."""
     for attempt in range(1, _ATTEMPTS + 1):
         before = signature_of(job.path)
         try:
@@ -51,7 +57,7 @@ def read(job: Job, ctx: DecodeContext) -> Decoded:
 
 @contextmanager
 def _snapshot(path: str) -> Iterator[tuple[sqlite3.Connection, bool]]:
-    """A read transaction, and whether SQLite keeps it apart from a writer that starts meanwhile.
+    """Yield a read transaction, and whether SQLite isolates it from a writer.
 
     A plain read-only connection would create and write the `-shm` and `-wal` files.
     """
@@ -74,7 +80,7 @@ def _snapshot(path: str) -> Iterator[tuple[sqlite3.Connection, bool]]:
 def _read(db: sqlite3.Connection, job: Job, ctx: DecodeContext) -> Decoded:
     columns = {
         table: {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
-        for table in (*_MESSAGE_TABLES, "part", "session", "session_v2")
+        for table in (*_MESSAGE_TABLES, "part", "session", "session_v2", "project")
     }
     tables = [t for t in _MESSAGE_TABLES if {"id", "session_id", "data"} <= columns[t]]
     decoder = SessionDecoder(job, ctx)
@@ -83,7 +89,12 @@ def _read(db: sqlite3.Connection, job: Job, ctx: DecodeContext) -> Decoded:
             decoder.decoded.problem = "its tables are not those of any known OpenCode release"
             decoder.decoded.unsupported = True
         return decoder.decoded
-    marks: dict[str, list[float]] = defaultdict(list)
+    sessions = _Sessions(db, columns)
+    if job.projects_only:
+        for session in sessions.one_per_folder(ctx):
+            decoder.note_project(session.folder, session.repository)
+        return decoder.decoded
+    marks: dict[str, list[float]] = defaultdict(list)  # numbers that change when a session does
     latest: dict[str, float] = defaultdict(float)
     for table in tables:
         changed = "time_updated" if "time_updated" in columns[table] else "length(data)"
@@ -94,7 +105,6 @@ def _read(db: sqlite3.Connection, job: Job, ctx: DecodeContext) -> Decoded:
     if "session_id" in columns["part"]:
         for session_id, count in db.execute("SELECT session_id, count(*) FROM part GROUP BY 1"):
             marks[session_id].append(count)
-    sessions = _Sessions(db, columns)
     for session_id, mark in marks.items():
         key, checksum = ctx.session(RUNTIME, session_id), hash(tuple(mark))
         if decoder.state.sessions.get(key) == checksum:
@@ -116,7 +126,7 @@ def _entries(
     columns: dict[str, set[str]],
     detailed: bool,
 ) -> Iterator[Entry]:
-    """Version 2 migrates messages under their own ids, and leaves the old tables in place."""
+    """Yield each message of a session once. Version 2 copies messages to a second table."""
     seen: set[str] = set()
     parts = _parts(db, session_id, columns["part"], detailed) if "message" in tables else {}
     for table in tables:
@@ -134,11 +144,11 @@ def _entries(
 def _parts(
     db: sqlite3.Connection, session_id: str, columns: set[str], detailed: bool
 ) -> dict[str, list[bytes | None]]:
-    """A session's parts, in order, by message. Only the steps are needed for the totals."""
+    """Return a session's parts in order, by message. Totals need only steps and searches."""
     chosen = "message_id IN (SELECT id FROM message WHERE session_id IS ?) ORDER BY message_id, id"
     parts: dict[str, list[bytes | None]] = defaultdict(list)
     for data, message_id in _rows(db, "part", "message_id", chosen, session_id) if columns else ():
-        if detailed or data is None or b'"step-' in data:
+        if detailed or data is None or b'"step-' in data or b'"providerExecuted"' in data:
             parts[message_id].append(data)
     return parts
 
@@ -146,7 +156,7 @@ def _parts(
 def _rows(
     db: sqlite3.Connection, table: str, about: str, chosen: str, key: str
 ) -> Iterator[tuple[Any, ...]]:
-    """Each row's data, or None where SQLite refuses it as too large, and then `about`."""
+    """Yield each row's data, or None if that is too large, followed by the columns `about`."""
     data, given = "coalesce(CAST(data AS BLOB), x'')", 0
     with suppress(sqlite3.DataError):
         for row in db.execute(f"SELECT {data}, {about} FROM {table} WHERE {chosen}", (key,)):
@@ -162,6 +172,8 @@ def _rows(
 
 
 class _Sessions:
+    """Looks up sessions in whichever session tables this release has."""
+
     def __init__(self, db: sqlite3.Connection, columns: dict[str, set[str]]) -> None:
         self._db = db
         self._tables = {
@@ -169,6 +181,17 @@ class _Sessions:
             for table in ("session_v2", "session")
             if "id" in columns[table]
         }
+        self._repositories: dict[str, str] = {}
+        if {"id", "worktree"} <= columns["project"]:
+            # The project `global` holds every session outside a repository.
+            query = "SELECT id, CAST(worktree AS TEXT) FROM project WHERE id != 'global'"
+            self._repositories = dict(db.execute(query))
+
+    def one_per_folder(self, ctx: DecodeContext) -> Iterator[Session]:
+        for table, names in self._tables.items():
+            if "directory" in names:
+                for (session_id,) in self._db.execute(f"SELECT id FROM {table} GROUP BY directory"):
+                    yield self.get(session_id, ctx)
 
     def get(self, session_id: str, ctx: DecodeContext) -> Session:
         row = self._row(session_id)
@@ -183,10 +206,11 @@ class _Sessions:
             str(row.get("version") or ""),
             ctx.time(row.get("time_created")),
             bool(row.get("fork_session_id")),
+            self._repositories.get(row.get("project_id", "")) or "",
         )
 
     def _row(self, session_id: str) -> dict[str, Any]:
-        """Its columns differ between releases."""
+        """Return a session's row by column name, since the columns differ between releases."""
         for table, names in self._tables.items():
             query = f"SELECT {', '.join(names)} FROM {table} WHERE id = ?"
             if row := self._db.execute(query, (session_id,)).fetchone():

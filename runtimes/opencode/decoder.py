@@ -1,6 +1,5 @@
-"""One OpenCode session, as observations."""
+"""Turns OpenCode's sessions into observations, whichever store they come from."""
 
-import re
 import zlib
 from collections.abc import Iterable
 from typing import TypeVar
@@ -10,19 +9,15 @@ import msgspec
 from agentteam.core.decoding import decode_json
 from agentteam.core.model import quality
 from agentteam.core.model.observation import COPY, MAY_REPLAY, Detail, Observation, Origin
-from agentteam.runtimes.logs.adapter import (
-    ODD_RECORD,
-    Cursor,
-    DecodeContext,
-    Decoded,
-    Job,
-    version_flag,
-)
-from agentteam.runtimes.logs.agent_name import UNKNOWN_AGENT, agent_of
 from agentteam.runtimes.logs.context import ContextState
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.runtimes.logs.decoder import release_of, version_flag
+from agentteam.runtimes.logs.fields import ODD_RECORD, unpack
+from agentteam.runtimes.logs.jobs import Cursor, Decoded, Job
+from agentteam.runtimes.logs.project import UNKNOWN_AGENT, project_of
 
 from .context import OpenCodeContext
-from .records import Entry, Message, Part, Session, Tokens
+from .records import Entry, Message, Part, Session, Step, Tokens
 
 RUNTIME = "opencode"
 _HIGHEST_MAJOR = 2
@@ -33,12 +28,14 @@ T = TypeVar("T")
 
 
 class State(msgspec.Struct, array_like=True):
+    """What the decoder remembers between reads of one store."""
+
     sessions: dict[int, int] = {}  # a checksum of each session that has been read
-    unfinished: set[int] = set()
+    unfinished: set[int] = set()  # the keys of gaps that a later read may close
 
 
 class SessionDecoder:
-    """OpenCode updates its records in place, so a session that changed is decoded whole."""
+    """Decodes sessions. OpenCode updates records in place, so a changed session is read whole."""
 
     def __init__(self, job: Job, ctx: DecodeContext) -> None:
         self._job, self._ctx = job, ctx
@@ -50,24 +47,36 @@ class SessionDecoder:
         self.decoded = Decoded(Cursor(version=job.cursor.version, skipped=skipped))
 
     def finish(self) -> Decoded:
+        """Return all that was decoded, with the state for the next read."""
         self.decoded.cursor.state = msgspec.msgpack.encode(self.state)
         return self.decoded
+
+    def note_project(self, cwd: str | None, repository: str) -> tuple[str, int]:
+        """Report a folder's project, and return the project's name and key."""
+        if not cwd:
+            return UNKNOWN_AGENT, 0
+        project = project_of(cwd, root="" if repository == "/" else repository)
+        if project not in self.decoded.projects:
+            self.decoded.projects.append(project)
+        return project.name, self._ctx.project(project.folder)
 
     def decode(self, session: Session, entries: Iterable[Entry], *, detailed: bool) -> None:
         ctx = self._ctx
         self.decoded.cursor.version = session.version or self.decoded.cursor.version
         origin: Origin = "root" if session.root == session.id else "subagent"
+        agent, project = self.note_project(session.folder, session.repository)
         # Each observation of the session starts as a copy of this gap.
         self._blank = Observation(
             key=0,
             variant=0,
             at=ctx.time(session.created) or ctx.modified(self._job),
             runtime=RUNTIME,
-            agent=agent_of(session.folder) if session.folder else UNKNOWN_AGENT,
+            agent=agent,
             session=ctx.session(RUNTIME, session.root),
             turn=0,
             origin=origin,
             kind="none",
+            project=project,
         )
         self._detailed = detailed
         self._context = None
@@ -121,23 +130,27 @@ class SessionDecoder:
             message.agent,
             entry.role,
         )
-        cwd = None if session.folder else message.path and message.path.cwd
         blank = msgspec.structs.replace(
             self._blank,
-            agent=agent_of(cwd) if cwd else self._blank.agent,
             turn=0 if copied else ctx.turn(RUNTIME, entry.id),
             origin="compaction" if compaction else self._blank.origin,
             flags=COPY * copied | MAY_REPLAY * may_replay | (0 if at else quality.BAD_TIME),
             model=message.model_id or (message.model and message.model.id) or "",
+            provider=message.provider or (message.model and message.model.provider) or "",
         )
+        if (path := message.path) and path.cwd and not session.repository:
+            # The session has no project of its own, or its record is gone.
+            cwd, root = session.folder or path.cwd, path.root or ""
+            above = cwd.startswith(f"{root}/")
+            blank.agent, blank.project = self.note_project(cwd, root if above else "")
         name = f"opencode {created or entry.id} {blank.model}"
         steps = _steps(message, parts)
         calls = 0
-        for ordinal, tokens in enumerate(steps):
-            if tokens is None or self.state.unfinished:
-                self._note_progress(blank, ctx.hash(f"{name} step {ordinal}"), tokens is None)
-            if tokens is not None:
-                call = self._call(blank, session, message, tokens)
+        for ordinal, step in enumerate(steps):
+            if step is None or self.state.unfinished:
+                self._note_progress(blank, ctx.hash(f"{name} step {ordinal}"), step is None)
+            if step is not None:
+                call, tokens = self._call(blank, session, step), step.tokens
                 call.key = ctx.hash(f"{name} {calls} {tokens.input} {tokens.output} {tokens.cache}")
                 call.variant = zlib.crc32(entry.id.encode()) + 1
                 self.decoded.observations.append(call)
@@ -150,6 +163,7 @@ class SessionDecoder:
             self._context.follow_answer(parts, compaction=compaction and calls > 0)
 
     def _note_progress(self, blank: Observation, key: int, unfinished: bool) -> None:
+        """Open a gap for a call that has begun, or close the gap once the call has numbers."""
         if unfinished:
             self.state.unfinished.add(key)
         elif key in self.state.unfinished:
@@ -159,11 +173,9 @@ class SessionDecoder:
         flags = blank.flags & COPY | (quality.UNFINISHED if unfinished else 0)
         self.decoded.observations.append(msgspec.structs.replace(blank, key=key, flags=flags))
 
-    def _call(
-        self, blank: Observation, session: Session, message: Message, tokens: Tokens
-    ) -> Observation:
-        provider = message.provider or (message.model and message.model.provider) or ""
-        input, output, sure = _whole(tokens, session.version, provider)
+    def _call(self, blank: Observation, session: Session, step: Step) -> Observation:
+        tokens = step.tokens
+        input, output, sure = _whole(tokens, session.version, blank.provider)
         if min(tokens.input, output) < 0:  # the provider's own figures contradict each other
             input, output, sure = input - min(tokens.input, 0), max(output, 0), False
         detail = Detail(session.version) if self._detailed else None
@@ -180,13 +192,15 @@ class SessionDecoder:
             cache_write=tokens.cache.write,
             output=output,
             detail=detail,
+            web_searches=step.web_searches,
+            logged_nano_usd=_nano_usd(step.cost),
         )
 
 
-def _steps(message: Message, parts: list[Part]) -> list[Tokens | None]:
-    """The message's calls in order; None is one that began and has no numbers."""
-    steps: list[Tokens | None] = []
-    running = False
+def _steps(message: Message, parts: list[Part]) -> list[Step | None]:
+    """Return the message's calls in order. None is a call that began and has no numbers."""
+    steps: list[Step | None] = []
+    running, searches = False, 0
     for part in parts:
         if part.type == "step-start":
             steps.append(None)
@@ -194,25 +208,41 @@ def _steps(message: Message, parts: list[Part]) -> list[Tokens | None]:
         elif part.type == "step-finish":
             if running:
                 steps.pop()
-            steps.append(_if_counted(part.tokens))
-            running = False
-    if not any(steps) and (tokens := _if_counted(message.tokens)):
-        return [*steps[:-1], tokens]  # a store that keeps no parts
+            steps.append(_counted_step(part, searches))
+            running, searches = False, 0
+        elif part.metadata and _is_provider_search(part):
+            searches += 1
+    if not any(steps) and (step := _counted_step(message, searches)):
+        return [*steps[:-1], step]  # a store that keeps no parts
     return steps or ([] if message.time.completed else [None])
 
 
-def _if_counted(tokens: Tokens | None) -> Tokens | None:
-    counted = tokens and (tokens.input or tokens.output or tokens.cache.read or tokens.cache.write)
-    return tokens if counted else None
+def _counted_step(record: Part | Message, searches: int) -> Step | None:
+    tokens = record.tokens
+    if tokens and (tokens.input or tokens.output or tokens.cache.read or tokens.cache.write):
+        return Step(tokens, record.cost, searches)
+    return None
+
+
+def _is_provider_search(part: Part) -> bool:
+    """Return whether the provider ran this web search. OpenCode's own search has no such fee."""
+    if part.tool.replace("_", "").lower() not in ("websearch", "websearchpreview"):
+        return False
+    metadata = unpack(part.metadata)
+    return isinstance(metadata, dict) and metadata.get("providerExecuted") is True
+
+
+def _nano_usd(cost: object) -> int | None:
+    return round(cost * 1e9) if isinstance(cost, int | float) and 0 <= cost < 1e6 else None
 
 
 def _whole(tokens: Tokens, version: str, provider: str) -> tuple[int, int, bool]:
-    """The whole input and output, and whether the record's meaning is certain."""
+    """Return the whole input and output, and whether the record's meaning is certain."""
     read = tokens.cache.read or 0
     input = tokens.input + read + (tokens.cache.write or 0)
     if tokens.total and tokens.total - input in (tokens.output, tokens.output + tokens.reasoning):
         return input, tokens.total - input, True
-    release = tuple(int(number) for number in re.findall(r"\d{1,9}", version)[:3])
+    release = release_of(version)
     sure = not tokens.total and bool(release or not tokens.reasoning)
     # Until some release after 1.0.61, `input` included cache reads for most providers.
     exclusive = provider in ("anthropic", "amazon-bedrock") or not 0 < read <= tokens.input

@@ -9,7 +9,8 @@ import msgspec
 
 from agentteam.core import limits
 from agentteam.core.decoding import decode_json
-from agentteam.runtimes.logs.adapter import DecodeContext, Decoded, Job
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.runtimes.logs.jobs import Decoded, Job
 from agentteam.runtimes.logs.walk import Signature, Walker
 
 from .decoder import SessionDecoder
@@ -21,21 +22,28 @@ _DEEPEST_AGENT = 32
 class _SessionFile(msgspec.Struct):
     directory: str | None = None
     version: str = ""
+    project: str = msgspec.field(default="global", name="projectID")
     parent: str | None = msgspec.field(default=None, name="parentID")
     time: Times = msgspec.field(default_factory=Times)
 
 
+class _ProjectFile(msgspec.Struct):
+    worktree: str = ""
+
+
 _session_file = msgspec.json.Decoder(_SessionFile)
+_project_file = msgspec.json.Decoder(_ProjectFile)
 
 
 def sessions(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
-    """Each session's folder of messages. A message is written again after each of its calls."""
+    """Yield each session's folder of messages. A message is rewritten after each of its calls."""
     for folder in walker.entries(f"{root}/storage/message"):
         if found := [signature for _, signature in walker.files(folder.path, ".json")]:
             yield folder.path, (len(found), sum(s[1] for s in found), max(s[2] for s in found))
 
 
 def read(job: Job, ctx: DecodeContext) -> Decoded:
+    """Decode one session, from its folder of messages."""
     folder = Path(job.path)
     storage = folder.parents[1]
     about, root = _about(storage, folder.name), folder.name
@@ -45,7 +53,8 @@ def read(job: Job, ctx: DecodeContext) -> Decoded:
             break
         root, ancestor = ancestor.parent, _about(storage, ancestor.parent)
     created = ctx.time(about.time.created)
-    session = Session(folder.name, root, about.directory, about.version, created)
+    repository = _repository(storage, about.project)
+    session = Session(folder.name, root, about.directory, about.version, created, False, repository)
     entries = (
         Entry(
             path.stem, _content(path), [_content(p) for p in _listed(storage / "part" / path.stem)]
@@ -53,7 +62,7 @@ def read(job: Job, ctx: DecodeContext) -> Decoded:
         for path in _listed(folder)
     )
     decoder = SessionDecoder(job, ctx)
-    decoder.decode(session, entries, detailed=job.detailed)
+    decoder.decode(session, () if job.projects_only else entries, detailed=job.detailed)
     return decoder.finish()
 
 
@@ -66,9 +75,20 @@ def _about(storage: Path, session_id: str) -> _SessionFile:
     return _SessionFile()
 
 
+def _repository(storage: Path, project: str) -> str:
+    """Return a project's main folder. The project `global` holds sessions outside a repository."""
+    if project == "global" or not project.isalnum():
+        return ""
+    try:
+        content = _content(storage / "project" / f"{project}.json")
+        return decode_json(_project_file, content or b"").worktree
+    except (OSError, ValueError):
+        return ""
+
+
 def _listed(folder: Path) -> list[Path]:
-    """Ids sort in the order in which they were made."""
-    names = sorted(os.listdir(folder)) if folder.is_dir() else []  # `glob` hides a refusal
+    """List a folder's JSON files, oldest first: their ids sort by the time they were made."""
+    names = sorted(os.listdir(folder)) if folder.is_dir() else []  # `glob` would hide an error
     return [folder / name for name in names if name.endswith(".json") and (folder / name).is_file()]
 
 

@@ -1,11 +1,11 @@
 """The fields of OpenCode's sessions, messages and parts that matter, in any of its stores."""
 
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Raw, Struct, field
 
 from agentteam.core.limits import TOKENS_PER_OBSERVATION
-from agentteam.runtimes.logs.adapter import ABSENT, Count
+from agentteam.runtimes.logs.fields import ABSENT, Count
 
 Difference = Annotated[int, Meta(ge=-TOKENS_PER_OBSERVATION, le=TOKENS_PER_OBSERVATION)]
 
@@ -36,6 +36,7 @@ class Model(Struct, gc=False):
 
 class Folders(Struct, gc=False):
     cwd: str | None = None
+    root: str | None = None  # of the checkout; "/" outside a repository
 
 
 class Message(Struct, gc=False):
@@ -48,12 +49,15 @@ class Message(Struct, gc=False):
     agent: str | None = None
     summary: Raw = ABSENT  # true on a compaction; a list of diffs on a prompt
     finish: str | None = None
+    cost: Any = None  # in dollars; unchecked, so that an odd value never loses the tokens
     tokens: Tokens | None = None
 
 
 class Part(Struct, gc=False):
     type: str = ""
     tokens: Tokens | None = None
+    cost: Any = None
+    metadata: Raw = ABSENT
     synthetic: bool | None = None
     tool: str = ""
     text: Raw = ABSENT
@@ -61,16 +65,27 @@ class Part(Struct, gc=False):
 
 
 class Session(NamedTuple):
+    """What the store says about a session."""
+
     id: str
     root: str  # the session that its sub-agents work for; its own id if it has no parent
     folder: str | None = None
     version: str = ""
     created: int = 0  # 0 when its record is gone
     forked: bool = False
+    repository: str = ""  # the main folder of its project, which outlives a worktree
+
+
+class Step(NamedTuple):
+    """One finished model call of a message."""
+
+    tokens: Tokens
+    cost: Any
+    web_searches: int
 
 
 class Entry(NamedTuple):
-    """One stored message and its parts, in order, still as JSON. None is one too large."""
+    """A message and its parts, in order, still as JSON. None stands for JSON that is too large."""
 
     id: str
     message: bytes | None

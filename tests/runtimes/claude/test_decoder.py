@@ -36,7 +36,7 @@ def test_u1_input_includes_the_cache_and_total_adds_nothing_again(machine):
 def test_a_streamed_response_is_one_call_and_is_revised_as_it_grows(machine):
     machine.write(claude_path(), [answer("a", 1, (10, 100, 20, 1), stop=None)] * 2)
     assert machine.totals() == (130, 100, 20, 1)
-    assert codes(machine.usage()) == {"unfinished_call"}
+    assert codes(machine.usage()) == {"partial_output"}
     machine.write(claude_path(), [answer("a", 2)], append=True)
     assert machine.totals() == ONE
     assert machine.usage()["totals"]["calls"] == 1
@@ -256,14 +256,14 @@ class TestU8Remainders:
         request = claude_line("api-request", 1, id="r")
         boundary = claude_line("system", 3, subtype="compact_boundary", uuid="u")
         machine.write(claude_path(), [request, answer("a", 2, requestRef="r"), boundary])
-        assert codes(machine.usage()) == {"unfinished_call"}
+        assert codes(machine.usage()) == {"unlogged_compaction"}
         closing = [{"type": "text", "text": "No response requested."}]
         resume = answer("none", 20, (0, 0, 0, 0), model="<synthetic>", content=closing)
         ending = [resume, answer("b", 21), cost_state((10, 100, 20, 5), start=19)]
         machine.write(
             claude_path(), ending if killed else [cost_state((15, 150, 25, 9))], append=True
         )
-        assert codes(machine.usage()) == ({"unfinished_call"} if killed else set())
+        assert codes(machine.usage()) == ({"unlogged_compaction"} if killed else set())
 
     def test_a_negative_one_adds_nothing_and_is_limited(self, machine):
         machine.write(claude_path(), [answer("a", 1), answer("b", 2), cost_state((15, 150, 25, 9))])

@@ -55,7 +55,7 @@ def test_u9_a_cancelled_call_has_its_input_and_a_killed_one_nothing(machine):
     cut = kimi_event("step.end", 2, finishReason="interrupted", usage=kimi_usage(10, 100, 20, 0))
     machine.write(kimi_path(), [kimi_step("a", 1)[0], cut, kimi_step("b", 3)[0]])
     assert machine.totals() == (130, 100, 20, 0)
-    assert machine.usage()["dataQuality"][0]["count"] == 2
+    assert codes(machine.usage()) == {"partial_output", "unfinished_call"}
 
 
 def test_the_python_cli_log_is_read(machine):

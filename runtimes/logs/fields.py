@@ -1,0 +1,22 @@
+"""Field types that the runtimes' record Structs share."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Raw
+
+from agentteam.core import limits
+from agentteam.core.decoding import decode_json
+
+Count = Annotated[int, Meta(ge=0, le=limits.TOKENS_PER_OBSERVATION)]
+Whole = Annotated[int, Meta(ge=0, le=1 << 53)]  # a time or a position that the state can hold
+ABSENT = Raw()  # the default of a field that is left undecoded
+# What a decoder raises when a record has an unexpected shape.
+ODD_RECORD = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+_any_value: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
+
+
+def unpack(raw: Raw) -> Any:
+    """Decode a field that was left undecoded. Returns None if the record lacks the field."""
+    return decode_json(_any_value, bytes(raw)) if raw else None
