@@ -1,6 +1,14 @@
 """What the rest of the product needs to know about Codex."""
 
-from agentteam.runtimes.spec import RuntimeSpec
+from __future__ import annotations
+
+import os
+
+from agentteam.runtimes.spec import RuntimeSpec, user_home
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping
 
 NOTIFY_ROLE = "codex-notify"
 
@@ -25,6 +33,10 @@ class CodexSpec(RuntimeSpec):
         "apply_patch", "exec", "exec_command", "shell", "shell_command", "update_plan",
         "view_image", "web_search", "write_stdin",
     )  # fmt: skip
+
+    def log_roots(self, environment: Mapping[str, str]) -> list[str]:
+        xcode = f"{user_home(environment)}/Library/Developer/Xcode/CodingAssistant/codex"
+        return [self.home(environment), *filter(os.path.isdir, [xcode])]
 
     def is_shared_server(self, command: list[str]) -> bool:
         listens = any(word.startswith(("unix://", "ws://")) for word in command[1:])
