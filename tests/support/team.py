@@ -72,7 +72,7 @@ def stored_input(machine, host=None):
     return sum(point.sample[2] for point in stored(machine, [USAGE], host))
 
 
-def stored_evidence(machine):
+def stored_detail(machine):
     return stored(machine, FAMILIES["detail"])
 
 

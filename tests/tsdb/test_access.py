@@ -8,8 +8,9 @@ import pytest
 from agentteam.core.errors import UnreachableError
 from support.machine import lines
 from support.servers import Proxy, eventually, program
-from support.team import a_run, pending, sent, settle, stored_evidence, stored_input
+from support.team import a_run, pending, sent, settle, stored_detail, stored_input
 
+pytestmark = pytest.mark.server
 SECRET = "s3cret-CANARY"
 
 
@@ -89,7 +90,7 @@ def test_an_influxdb_user_who_is_no_administrator(start, new_machine):
         [advice] = machine.call("doctor", {})["warnings"]
         server.query(advice.partition("run: ")[2].rstrip("."), **admin)
     assert machine.call("doctor", {})["warnings"] == []
-    assert stored_input(machine) == 2000 and stored_evidence(machine)
+    assert stored_input(machine) == 2000 and stored_detail(machine)
 
 
 @pytest.mark.parametrize("kind", ["victoriametrics", "influxdb"])
@@ -135,9 +136,9 @@ def test_a_cluster_is_addressed_by_its_documented_paths(start, new_machine):
         machine.ingest(*a_run())
         server.flush()
         settle(machine)
-        assert stored_input(machine) == 2000 and stored_evidence(machine)
+        assert stored_input(machine) == 2000 and stored_detail(machine)
         machine.call("erase", {})
-        assert stored_evidence(machine) == []
+        assert stored_detail(machine) == []
 
 
 @pytest.mark.parametrize("answer", [(200, b"<html>Sign in</html>"), (200, b""), (302, b"")])

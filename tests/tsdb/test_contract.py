@@ -13,6 +13,7 @@ from agentteam.tsdb.schema import CALL, FACT, FAMILIES, GAPS, MEASUREMENTS, USAG
 from support.servers import fetch
 from support.team import NOW
 
+pytestmark = pytest.mark.server
 ODD_NAMES = [
     *("", " ", "a b", "a,b=c", 'say "hi"', "it's", "back\\slash", "ends\\", "\\,", "\\n"),
     *(

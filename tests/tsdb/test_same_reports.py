@@ -21,6 +21,8 @@ from support import logs
 from support.machine import Machine
 from support.team import EARLIER, NOW, a_run, log_turn, stored, tie
 
+pytestmark = pytest.mark.server
+
 
 @pytest.fixture
 def shared():

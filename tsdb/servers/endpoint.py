@@ -1,14 +1,17 @@
-"""One server's HTTP endpoint, through influxdb-client. No message made here holds a secret."""
+"""One server's HTTP endpoint: requests, TLS and credentials. No message holds a secret."""
 
 import base64
 import hashlib
 import os
 import re
-import threading
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote, urlencode, urlsplit
+
+import msgspec
+import urllib3
 
 from agentteam.config.backend import Auth, BackendSettings
 from agentteam.core.errors import UnreachableError
@@ -18,31 +21,65 @@ from agentteam.tsdb.port import DeniedError
 
 _CONNECT_SECONDS = 3
 _BUSY = (408, 429)
+_QUOTED_HEAD, _QUOTED_TAIL = 120, 280  # a server puts the cause at the end of a long error
 
 
 class Endpoint:
+    """Makes requests to one base URL. Every failure is raised as an UnreachableError."""
+
     def __init__(
         self, url: str, auth: Auth | None, token_scheme: str, settings: BackendSettings, folder: str
     ) -> None:
         parts = self._parts = urlsplit(url)
         self.name = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-        self._base = self.name + parts.path.rstrip("/")
-        self.identity = hashlib.sha256(self._base.encode()).hexdigest()[:16]
-        self._auth, self._token_scheme, self._settings = auth, token_scheme, settings
+        self.base_url = self.name + parts.path.rstrip("/")
+        self.identity = hashlib.sha256(self.base_url.encode()).hexdigest()[:16]
+        self.read_seconds = settings.timeout_seconds
+        self.connect_seconds = min(_CONNECT_SECONDS, self.read_seconds)
+        self.has_username = (auth.username if auth else parts.username) is not None
+        self._auth, self._token_scheme, self._tls = auth, token_scheme, settings.tls
         self._beside = Path(config_file(folder)).parent
-        self._client: Any = None
-        self._opening = threading.Lock()
 
-    def get(self, path: str) -> bytes:
-        return b"\n".join(self._lines("GET", path, {}, None, "text/plain"))
+    def get(self, path: str, query: Mapping[str, str] | None = None) -> bytes:
+        with self._request("GET", path, query) as response:
+            return response.read()
 
-    def send(self, path: str, query: Mapping[str, str], text: str) -> None:
-        list(self._lines("POST", path, query, text, "text/plain; charset=utf-8"))
+    def header_of(self, path: str, name: str) -> str:
+        """Return one header of the answer to a GET, or "" if the answer lacks it."""
+        with self._request("GET", path) as response:
+            return response.headers.get(name, "")
 
-    def ask(self, path: str, form: Mapping[str, str]) -> Iterator[bytes]:
-        """The lines of the answer to a form, as they come."""
+    def post_text(self, path: str, query: Mapping[str, str], text: str) -> None:
+        with self._request("POST", path, query, text.encode()) as response:
+            response.read()
+
+    def post_json(self, path: str, query: Mapping[str, str], body: object) -> bytes:
+        encoded = msgspec.json.encode(body)
+        with self._request("POST", path, query, encoded, "application/json") as response:
+            return response.read()
+
+    def post_form(self, path: str, form: Mapping[str, str]) -> Iterator[bytes]:
+        """Yield the lines of the answer as they arrive."""
         kind = "application/x-www-form-urlencoded; charset=utf-8"
-        return self._lines("POST", path, {}, urlencode(form), kind)
+        with self._request("POST", path, None, urlencode(form).encode(), kind) as response:
+            yield from response
+
+    def headers(self) -> dict[str, str]:
+        """Return the headers that every request carries, with the current credential."""
+        headers = {"User-Agent": f"agentteam-token/{VERSION}"}
+        if credential := self._credential():
+            scheme, value, _ = credential
+            headers["Authorization"] = f"{scheme} {value}"
+        return headers
+
+    def tls_files(self) -> tuple[str | None, str | None, str | None]:
+        """Return the paths of the authority, the client certificate and its key."""
+        tls = self._tls
+        return (
+            self._tls_file(tls.ca_file),
+            self._tls_file(tls.cert_file),
+            self._tls_file(tls.key_file),
+        )
 
     def denial(self, said: str) -> DeniedError:
         return DeniedError(f"the TSDB at {self.name} refuses: {self._quoted(said)}")
@@ -50,60 +87,64 @@ class Endpoint:
     def failure(self, reason: str) -> UnreachableError:
         return UnreachableError(f"the TSDB at {self.name} cannot be reached: {reason}")
 
-    def close(self) -> None:
-        if self._client is not None:
-            self._client.api_client.rest_client.pool_manager.clear()
+    def garbled(self, expected: str, answer: bytes) -> UnreachableError:
+        """Return the error for an answer that has a good status and the wrong content."""
+        quoted = self._quoted(answer.decode(errors="replace"))
+        return self.failure(f"its answer is not {expected}" + (f": {quoted}" if quoted else ""))
 
-    def _lines(
-        self, method: str, path: str, query: Mapping[str, str], body: str | None, kind: str
-    ) -> Iterator[bytes]:
-        from influxdb_client.rest import ApiException
-        from urllib3.exceptions import HTTPError
+    def error_for(self, status: int, body: str) -> UnreachableError:
+        """Return the error for a bad status: a denial, unless a retry could succeed."""
+        said = f"HTTP {status} {body}"
+        if status >= 500 or status in _BUSY:
+            return self.failure(self._quoted(said))
+        return self.denial(said)
 
-        headers = {"Content-Type": kind, "Accept-Encoding": "gzip"}
-        if credential := self._credential():
-            headers["Authorization"] = " ".join(credential[:2])
-        seconds = self._settings.timeout_seconds
+    @contextmanager
+    def network_errors(self) -> Iterator[None]:
+        """Turn a socket, TLS or timeout error into an UnreachableError."""
         try:
-            response = self._api().call_api(
-                path,
-                method,
-                query_params=list(query.items()),
-                header_params=headers,
-                body=body and body.encode(),
-                _preload_content=False,
-                _return_http_data_only=True,
-                _request_timeout=(min(_CONNECT_SECONDS, seconds) * 1000, seconds * 1000),
-            )
-            try:
-                yield from response
-            finally:
-                response.close()  # a no-op once it is read whole
-                response.release_conn()
-        except ApiException as error:
-            if not error.status:
-                raise self.failure(self._quoted(error.reason)) from None
-            said = f"HTTP {error.status} {(error.body or b'').decode(errors='replace')}"
-            if error.status >= 500 or error.status in _BUSY:
-                raise self.failure(self._quoted(said)) from None
-            raise self.denial(said) from None
-        except (HTTPError, OSError) as error:
+            yield
+        except (urllib3.exceptions.HTTPError, OSError) as error:
             raise self.failure(self._quoted(_root_cause(error))) from None
 
-    def _api(self) -> Any:
-        from influxdb_client.client.influxdb_client import InfluxDBClient
+    def close(self) -> None:
+        if "_pool" in vars(self):
+            self._pool.clear()
 
-        with self._opening:
-            if self._client is None:
-                tls = self._settings.tls
-                self._client = InfluxDBClient(
-                    self._base,
-                    ssl_ca_cert=self._tls_file(tls.ca_file),
-                    cert_file=self._tls_file(tls.cert_file),
-                    cert_key_file=self._tls_file(tls.key_file),
-                )
-                self._client.api_client.user_agent = f"agentteam-token/{VERSION}"
-            return self._client.api_client
+    @cached_property
+    def _pool(self) -> urllib3.PoolManager:
+        authority, certificate, key = self.tls_files()
+        return urllib3.PoolManager(
+            ca_certs=authority,
+            cert_file=certificate,
+            key_file=key,
+            maxsize=4,
+            retries=False,
+            timeout=urllib3.Timeout(connect=self.connect_seconds, read=self.read_seconds),
+        )
+
+    @contextmanager
+    def _request(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+        kind: str = "text/plain; charset=utf-8",
+    ) -> Iterator[urllib3.BaseHTTPResponse]:
+        url = self.base_url + path + (f"?{urlencode(query)}" if query else "")
+        headers = {**self.headers(), "Content-Type": kind, "Accept-Encoding": "gzip"}
+        with self.network_errors():
+            response = self._pool.request(
+                method, url, body=body, headers=headers, preload_content=False
+            )
+            try:
+                if response.status >= 300:
+                    raise self.error_for(response.status, response.read().decode(errors="replace"))
+                yield response
+            finally:
+                response.close()  # does nothing once the body has been read whole
+                response.release_conn()
 
     def _path(self, given: str) -> str:
         return str(self._beside / os.path.expanduser(given))
@@ -114,7 +155,10 @@ class Endpoint:
         return given and self._path(given)
 
     def _credential(self) -> tuple[str, str, str] | None:
-        """The header's scheme and value, and the secret. Read each time, so it can be rotated."""
+        """Return the header's scheme and value, and the secret.
+
+        The secret is read for every request, so that it can be rotated.
+        """
         auth, parts = self._auth, self._parts
         if auth is not None:
             user, secret = auth.username, self._secret(auth)
@@ -144,11 +188,15 @@ class Endpoint:
             raise self.failure(f"the file that `auth` names: {error.strerror}") from None
 
     def _quoted(self, said: str) -> str:
-        """A server, or a proxy before it, may repeat the request."""
-        for hidden in (*(self._credential() or ("",))[1:], self._parts.path.rstrip("/")):
+        """Make a server's words safe to show: the server, or a proxy, may repeat the request."""
+        _, header_value, secret = self._credential() or ("", "", "")
+        for hidden in (header_value, secret, self._parts.path.rstrip("/")):
             if hidden:
                 said = said.replace(hidden, "***")
-        return "".join(filter(str.isprintable, re.sub(r"\s+", " ", said)))[:300].strip()
+        said = "".join(filter(str.isprintable, re.sub(r"\s+", " ", said))).strip()
+        if len(said) > _QUOTED_HEAD + _QUOTED_TAIL:
+            return f"{said[:_QUOTED_HEAD]} ... {said[-_QUOTED_TAIL:]}"
+        return said
 
 
 def _root_cause(error: BaseException) -> str:

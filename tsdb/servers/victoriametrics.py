@@ -1,12 +1,13 @@
 """VictoriaMetrics, as one node or a cluster. Each field of a point is a series of its own."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 import msgspec
 
 from agentteam.config.backend import Auth, BackendSettings
+from agentteam.core import clock
 from agentteam.core.clock import BUCKET, DAY, DETAIL_RETENTION, END_OF_TIME, HOUR, MINUTE, iso
 from agentteam.core.errors import UnreachableError
 from agentteam.tsdb.port import (
@@ -27,8 +28,9 @@ from .endpoint import Endpoint
 _FLAG = re.compile(r'^flag\{name="([\w.]+)", ?value="([^"]*)"', re.MULTILINE)
 _UNITS = {"ms": 1, "s": 1000, "m": MINUTE, "h": HOUR, "d": DAY, "w": 7 * DAY, "y": 365 * DAY}
 _UNITS |= {"": 31 * DAY, "M": 31 * DAY}
-_DAYS_AHEAD = 12  # seven days of evidence, and what a fast clock adds
-_NO_SUCH_HOST = "(none)"
+_DAYS_AHEAD = 12  # seven days of detail, and what a fast clock adds
+_OUTSIDE_RETENTION = re.compile(r"outside the allowed -retentionPeriod=(\S+)")
+_CLOCK_SKEW = 5 * MINUTE
 _Column = tuple[list[int], list[int]]  # timestamps and values
 
 
@@ -42,6 +44,8 @@ _decode = msgspec.json.Decoder(_Exported, strict=False).decode
 
 
 class _Instance:
+    """One VictoriaMetrics: a single node, or a tenant of a cluster."""
+
     def __init__(self, writer: Endpoint, reader: Endpoint, tenant: str | None) -> None:
         self.writer, self.reader = writer, reader
         self.identity = f"victoriametrics:{writer.identity}:{tenant or ''}"
@@ -49,12 +53,41 @@ class _Instance:
         self.export_path = f"/select/{tenant}/prometheus" * bool(tenant) + "/api/v1/export"
         deleting = "/api/v1/admin/tsdb/delete_series"
         self.delete_path = f"/delete/{tenant}/prometheus" * bool(tenant) + deleting
+        self.readable_age: int | None = None  # it refuses a read that starts longer ago
+
+    def export(self, selector: str, start: int, end: int) -> Iterator[bytes]:
+        """Yield the export's lines.
+
+        With `-denyQueriesOutsideRetention` the server refuses a range that starts too early.
+        Its refusal names the retention, also where its flags are hidden.
+        """
+        if self.readable_age is not None:
+            start = max(start, clock.now() - self.readable_age + _CLOCK_SKEW)
+        if start >= end:
+            return
+        form = {
+            "match[]": selector,
+            "start": str(start // 1000),
+            "end": str(end // 1000),  # included, but no point has revision 0
+            "deny_partial_response": "1",
+        }
+        try:
+            yield from self.reader.post_form(self.export_path, form)
+        except UnreachableError as error:
+            refusal = _OUTSIDE_RETENTION.search(str(error))
+            if not refusal or (age := _duration(refusal[1])) == self.readable_age:
+                raise
+            self.readable_age = age
+            yield from self.export(selector, start, end)
 
     def delete(self, family: Family, host: str, more: str = "") -> None:
-        selector = _selector(FAMILIES[family], {"host": host}, more)
-        list(self.reader.ask(self.delete_path, {"match[]": selector}))
+        # Under `-influxSkipSingleField`, a lone field was once stored as the bare measurement.
+        names = [*_names(FAMILIES[family]), *(m.name for m in FAMILIES[family])]
+        selector = _selector(names, wire.filters(family, {"host": host}), more)
+        list(self.reader.post_form(self.delete_path, {"match[]": selector}))
 
     def flags(self) -> dict[str, str]:
+        """Return the server's command-line flags, or nothing if it hides them."""
         try:
             return dict(_FLAG.findall(self.reader.get("/metrics").decode(errors="replace")))
         except DeniedError:
@@ -62,6 +95,8 @@ class _Instance:
 
 
 class VictoriaMetrics:
+    """Keeps totals in the main instance, and detail there or in the one at `runUrl`."""
+
     remote, durable = True, False
 
     def __init__(self, settings: BackendSettings, folder: str) -> None:
@@ -79,8 +114,9 @@ class VictoriaMetrics:
     def write(self, points: Sequence[Point]) -> None:
         for family, instance in self._instances.items():
             chosen = (point for point in points if point.measurement.family == family)
-            if text := wire.line_protocol(chosen, _expiry_tag):
-                instance.writer.send(instance.write_path, {"precision": "ms"}, text)
+            # `-influxSkipSingleField` would rename the series of a line that has one field.
+            if text := wire.line_protocol(chosen, _expiry_tag, repeat_lone_field=True):
+                instance.writer.post_text(instance.write_path, {"precision": "ms"}, text)
 
     def flush(self) -> None:
         for instance in set(self._instances.values()):
@@ -90,22 +126,15 @@ class VictoriaMetrics:
     def read(self, selection: Selection) -> ReadResult:
         measurement, left = selection.measurement, selection.budget
         instance, step = self._instances[measurement.family], measurement.step
-        start, end = wire.timestamps_of(selection)
-        if start >= end:
-            return ReadResult({})
-        form = {
-            "match[]": _selector([measurement], selection.match),
-            "start": str(start // 1000),
-            "end": str(end // 1000),  # included, but no point has revision 0
-            "deny_partial_response": "1",
-        }
+        names = _names([measurement])
+        selector = _selector(names, wire.filters(measurement.family, selection.match))
         found: dict[Labels, dict[str, _Column]] = {}
         truncated = False
-        for line in instance.reader.ask(instance.export_path, form):
+        for line in instance.export(selector, *wire.timestamps_of(selection)):
             try:
                 exported = _decode(line)
             except ValueError:
-                raise instance.reader.failure("its answer is not an export of series") from None
+                raise instance.reader.garbled("an export of series", line) from None
             labels = wire.labels_of(measurement, exported.metric)
             if (columns := found.get(labels)) is None:
                 if left < 0:
@@ -117,7 +146,7 @@ class VictoriaMetrics:
             timestamps, values = columns.setdefault(exported.metric["__name__"], ([], []))
             timestamps += exported.timestamps
             values += exported.values
-        names, series, arriving = _names([measurement]), {}, False
+        series, arriving = {}, False
         for labels, columns in found.items():
             samples, whole = _joined(step, [columns.get(name, ([], [])) for name in names])
             arriving |= not whole
@@ -126,7 +155,7 @@ class VictoriaMetrics:
         return within_budget(ReadResult(series, truncated, arriving), selection.budget)
 
     def delete(self, family: Family, host: str, before: int) -> None:
-        """Only whole series can be deleted, so evidence has one for each day."""
+        """Delete whole series, which is all that the server can do. Detail has one for each day."""
         main, instance, spared = self._instances["totals"], self._instances[family], ""
         if before < END_OF_TIME:
             if family == "totals":
@@ -141,7 +170,9 @@ class VictoriaMetrics:
     def store_limits(self, family: Family) -> StoreLimits:
         instance = self._instances[family]
         flags, name = instance.flags(), f"VictoriaMetrics at {instance.reader.name}"
-        retention = _duration(flags.get("retentionPeriod"))
+        if flags:
+            instance.readable_age = None  # the server may have restarted with other flags
+        retention = _duration(flags.get("retentionPeriod")) or instance.readable_age
         interval = flags.get("dedup.minScrapeInterval")
         dedup, merging = _duration(interval) or 0, f"(-dedup.minScrapeInterval is {interval})"
         if family == "totals":
@@ -154,7 +185,7 @@ class VictoriaMetrics:
             return StoreLimits(refusal, granule=DAY)
         if retention is None or retention > DETAIL_RETENTION:
             try:
-                instance.delete(family, _NO_SUCH_HOST)
+                instance.delete(family, wire.NO_SUCH_HOST)
             except DeniedError:
                 return StoreLimits(
                     f"{name} neither expires it after seven days nor lets this machine delete it. "
@@ -170,13 +201,13 @@ class VictoriaMetrics:
 
 
 def _names(measurements: Sequence[Measurement]) -> list[str]:
-    return [f"{each.name}_{field}" for each in measurements for field in each.fields]
+    return [f"{m.name}_{field}" for m in measurements for field in m.fields]
 
 
-def _selector(measurements: Sequence[Measurement], match: Mapping[str, str], more: str = "") -> str:
-    """Names every series in full, so that it can match nobody else's."""
-    labels = (f',{name}="{value}"' for name, value in wire.filters(measurements[0], match).items())
-    return f'{{__name__=~"{"|".join(_names(measurements))}"{"".join(labels)}{more}}}'
+def _selector(names: list[str], filters: Mapping[str, str], more: str = "") -> str:
+    """Return a selector that names each series in full, so it matches no other product's."""
+    labels = (f',{name}="{value}"' for name, value in filters.items())
+    return f'{{__name__=~"{"|".join(names)}"{"".join(labels)}{more}}}'
 
 
 def _expiry(at: int) -> str:
@@ -188,21 +219,21 @@ def _expiry_tag(point: Point) -> str:
 
 
 def _joined(step: int, columns: list[_Column]) -> tuple[list[Sample], bool]:
-    """Each point's highest revision that has all its fields, and whether each has such a one."""
+    """Join fields into each point's highest whole revision. Also say if every point has one."""
     first = columns[0][0]
     if all(timestamps == first for timestamps, _ in columns):
         # Without dedup, most samples are old revisions, so no row is made of those.
         latest = {at // step: index for index, at in enumerate(first)}.values()
         lists = first, *(values for _, values in columns)
-        rows = zip(*(map(each.__getitem__, latest) for each in lists), strict=True)
+        rows = zip(*(map(column.__getitem__, latest) for column in lists), strict=True)
         return wire.samples_of(step, rows), True
     by_time = [dict(zip(*column, strict=True)) for column in columns]
     complete = sorted(set(first).intersection(*by_time))
-    samples = wire.samples_of(step, ((at, *(each[at] for each in by_time)) for at in complete))
-    return samples, len(samples) == len({at // step for each in by_time for at in each})
+    samples = wire.samples_of(step, ((at, *(field[at] for field in by_time)) for at in complete))
+    return samples, len(samples) == len({at // step for field in by_time for at in field})
 
 
 def _duration(flag: str | None) -> int | None:
-    """A number with no unit is months."""
+    """Parse a flag's duration into ms. A number with no unit is months."""
     parts = re.findall(r"([0-9]+(?:\.[0-9]+)?)(ms|[smhdwyM]|)", flag or "")
     return int(sum(float(number) * _UNITS[unit] for number, unit in parts)) if parts else None

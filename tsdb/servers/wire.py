@@ -6,15 +6,16 @@ from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from agentteam.tsdb.port import Labels, Point, Sample, Selection
-from agentteam.tsdb.schema import RETENTION_LABEL, Measurement
+from agentteam.tsdb.schema import RETENTION_LABEL, Family, Measurement
 
+NO_SUCH_HOST = "(none)"  # deleting its points tests the right to delete
 _ODD = re.compile(r"[^ !#$&-\[\]-~]")
 _SEPARATORS = str.maketrans({",": r"\,", "=": r"\=", " ": r"\ "})
 
 
 @lru_cache(maxsize=8192)
 def stored_label(value: str) -> str:
-    """Line protocol cannot carry every character, so those are written as in a URL."""
+    """Percent-encode the characters of a label that line protocol cannot carry."""
     return _ODD.sub(lambda found: found[0] if _is_plain(found[0]) else quote(found[0]), value)
 
 
@@ -26,30 +27,39 @@ def labels_of(measurement: Measurement, stored: Mapping[str, str]) -> Labels:
     return tuple([unquote(stored.get(name, "")) for name in measurement.labels])
 
 
-def filters(measurement: Measurement, match: Mapping[str, str]) -> dict[str, str]:
+def filters(family: Family, match: Mapping[str, str]) -> dict[str, str]:
+    """Return the stored labels that select `match` within a family."""
     stored = {name: stored_label(value) for name, value in match.items()}
-    return {**stored, "retention": RETENTION_LABEL[measurement.family]}
+    return {**stored, "retention": RETENTION_LABEL[family]}
 
 
-def line_protocol(points: Iterable[Point], more_tags: Callable[[Point], str]) -> str:
+def line_protocol(
+    points: Iterable[Point],
+    more_tags: Callable[[Point], str] = lambda point: "",
+    *,
+    repeat_lone_field: bool = False,
+) -> str:
+    """Return one line for each point, stamped with its time plus its revision."""
     lines = []
     for point in points:
         measurement, labels, (at, revision, *values) = point
         fields = ",".join(map("{}={}i".format, measurement.fields, values))
+        if repeat_lone_field and len(values) == 1:
+            fields = f"{fields},{fields}"
         lines.append(f"{_series(measurement, labels)}{more_tags(point)} {fields} {at + revision}\n")
     return "".join(lines)
 
 
 @lru_cache(maxsize=4096)
 def _series(measurement: Measurement, labels: Labels) -> str:
-    tags = filters(measurement, dict(zip(measurement.labels, labels, strict=True)))
+    tags = filters(measurement.family, dict(zip(measurement.labels, labels, strict=True)))
     # An empty label cannot be written, and reads back as empty when it is absent.
     given = (f",{name}={value.translate(_SEPARATORS)}" for name, value in tags.items() if value)
     return measurement.name + "".join(given)
 
 
 def timestamps_of(selection: Selection) -> tuple[int, int]:
-    """From the first to before the second lie all the revisions of the selected points."""
+    """Return the half-open range of timestamps that holds every selected point's revisions."""
     step = selection.measurement.step
     return max(rounded_up(selection.start, step), 0), rounded_up(selection.end, step)
 
@@ -59,6 +69,6 @@ def rounded_up(at: int, step: int) -> int:
 
 
 def samples_of(step: int, rows: Iterable[tuple[int, ...]]) -> list[Sample]:
-    """The highest revisions among rows of a timestamp and values, which are in order of time."""
+    """Return each point's highest revision, given rows of (timestamp, *values) in time order."""
     latest = {row[0] // step: row for row in rows}
     return [(index * step, row[0] % step) + row[1:] for index, row in latest.items()]  # noqa: RUF005

@@ -23,11 +23,13 @@ from support.team import (
     pending,
     sent,
     settle,
-    stored_evidence,
+    stored_detail,
     stored_input,
     tie,
     wait_a_minute,
 )
+
+pytestmark = pytest.mark.server
 
 
 def test_a_report_just_after_a_write_includes_it(server, new_machine):
@@ -43,13 +45,13 @@ def test_kill_9_of_the_server_right_after_a_write(server, new_machine):
     machine = new_machine(server.settings)
     machine.analyze()
     machine.ingest(*a_run())
-    evidence = set(stored_evidence(machine))
+    evidence = set(stored_detail(machine))
     assert stored_input(machine) == 2000
     machine.service.deliver()  # it is readable, which is not yet proof
     server.kill()
     server.start()
     settle(machine)
-    assert (stored_input(machine), set(stored_evidence(machine))) == (2000, evidence)
+    assert (stored_input(machine), set(stored_detail(machine))) == (2000, evidence)
 
 
 def test_a_point_is_owed_until_it_is_read_back_a_minute_later(start, new_machine):
@@ -189,7 +191,7 @@ def test_a_server_that_lost_everything_is_filled_again(server, new_machine, noti
     machine.analyze()
     machine.ingest(*a_run())
     settle(machine)
-    evidence = set(stored_evidence(machine))
+    evidence = set(stored_detail(machine))
     server.wipe()
     machine.restart()
     if noticed_by == "time":
@@ -197,7 +199,7 @@ def test_a_server_that_lost_everything_is_filled_again(server, new_machine, noti
     else:
         assert machine.analyze()["summary"]["rootRuntimeInput"] == 2000
     settle(machine)
-    assert (stored_input(machine), set(stored_evidence(machine))) == (2000, evidence)
+    assert (stored_input(machine), set(stored_detail(machine))) == (2000, evidence)
 
 
 def test_an_overflow_drops_detail_before_totals_with_a_flag(server, new_machine):
@@ -214,7 +216,7 @@ def test_an_overflow_drops_detail_before_totals_with_a_flag(server, new_machine)
         writable = True
         settle(machine)
         assert "outbox_overflow" not in codes(machine.analyze())
-        assert sum(p.measurement.name == "agentteam_call" for p in stored_evidence(machine)) == 40
+        assert sum(p.measurement.name == "agentteam_call" for p in stored_detail(machine)) == 40
 
 
 def test_totals_past_the_retention_are_not_owed_and_the_user_is_told(start, new_machine):
@@ -275,7 +277,7 @@ def test_a_dedup_interval_that_merges_points_is_named(start, new_machine):
     assert "merges totals" in warnings and "would merge a Run's calls" in warnings
     assert machine.totals()[0] == 400
     assert "tsdb_merges" in codes(machine.usage(host="all"))
-    assert stored_evidence(machine) == []
+    assert stored_detail(machine) == []
 
 
 def test_the_daemon_delivers_after_an_outage_by_itself(server, new_machine):

@@ -28,6 +28,8 @@ from support.team import (
     tie,
 )
 
+pytestmark = pytest.mark.server
+
 
 def by(machine, key, **request):
     return {row[key]: row["input"] for row in machine.usage([key], **request)["rows"]}

@@ -6,7 +6,9 @@ from agentteam.core.clock import BUCKET, DAY, HOUR
 from agentteam.core.errors import UnreachableError
 from support.machine import codes
 from support.servers import Proxy
-from support.team import EARLIER, NOW, a_run, pending, sent, settle, stored_evidence, stored_input
+from support.team import EARLIER, NOW, a_run, pending, sent, settle, stored_detail, stored_input
+
+pytestmark = pytest.mark.server
 
 
 def with_a_run(machine, **run):
@@ -18,14 +20,14 @@ def with_a_run(machine, **run):
 def test_evidence_is_read_until_its_seventh_day_ends_and_is_gone_by_then(settings, new_machine):
     machine = with_a_run(new_machine(settings, NOW - 4 * DAY), at=EARLIER - 4 * DAY)
     settle(machine)
-    assert stored_evidence(machine)
+    assert stored_detail(machine)
     machine.now = EARLIER + 3 * DAY - BUCKET
     assert [run["input"] for run in machine.analyze(window="7d")["runs"]] == [2000]
     machine.now = EARLIER + 3 * DAY + 1
     machine.service.catch_up()
-    assert not [p for p in stored_evidence(machine) if p.sample[0] <= EARLIER - 4 * DAY]
+    assert not [p for p in stored_detail(machine) if p.sample[0] <= EARLIER - 4 * DAY]
     machine.now += 3 * HOUR  # the launch was last heard of two hours after its calls
-    assert machine.analyze(window="30d")["runs"] == stored_evidence(machine) == []
+    assert machine.analyze(window="30d")["runs"] == stored_detail(machine) == []
     assert stored_input(machine) == 2000
 
 
@@ -48,7 +50,7 @@ def test_moving_to_a_server_leaves_no_evidence_in_the_embedded_file(server, new_
     machine.configure(server.settings)
     machine.usage()
     assert b"rules" not in (machine.state / "tsdb.sqlite").read_bytes()
-    assert stored_evidence(machine)
+    assert stored_detail(machine)
 
 
 def test_influxdb_gets_a_policy_for_each_family(start, new_machine):
@@ -98,7 +100,7 @@ def test_erasing_detail_reaches_the_server_or_says_that_it_did_not(server, new_m
         up = True
         machine.call("erase", {})
         settle(machine)
-        assert (stored_evidence(machine), stored_input(machine)) == ([], 2000)
+        assert (stored_detail(machine), stored_input(machine)) == ([], 2000)
 
 
 def test_totals_days_holds_on_every_back_end(settings, new_machine):
