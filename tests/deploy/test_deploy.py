@@ -3,6 +3,7 @@
 import json
 import plistlib
 import random
+import runpy
 import shutil
 import subprocess
 import time
@@ -20,6 +21,7 @@ from support.machine import Machine, lines
 from support.servers import Prometheus, VictoriaMetrics, eventually, fetch, free_port, program
 from support.team import a_run, answer, sent
 
+pytestmark = pytest.mark.server
 DEPLOY = Path(__file__).parents[2] / "deploy"
 BOARDS = [json.loads(path.read_text()) for path in sorted(DEPLOY.glob("grafana/dashboards/*"))]
 COMPOSE = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
@@ -110,6 +112,12 @@ def usage(stack, by, start, end, *more):
     since, until = (iso(at * 1000 + -at * 1000 % BUCKET) for at in (start, end))
     asked = "usage", "--by", by, "--timezone", "UTC", "--since", since, "--until", until
     return stack.machine.cli_json(*asked, *more)
+
+
+def test_the_dashboards_are_what_their_program_writes():
+    written = runpy.run_path(str(DEPLOY / "grafana/generate.py"))["files"]()
+    stored = {path.name: path.read_text() for path in DEPLOY.glob("grafana/dashboards/*")}
+    assert stored == written, "run python deploy/grafana/generate.py"
 
 
 def test_every_panel_returns_data(stack):
