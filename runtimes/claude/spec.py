@@ -25,6 +25,7 @@ class ClaudeSpec(RuntimeSpec):
     session_variable = "CLAUDE_CODE_SESSION_ID"
     programs = ("claude",)
     packages = ("@anthropic-ai/claude-code",)
+    install_folders = ("claude/versions", "@anthropic-ai/claude-agent-sdk")
     resume_arguments = ("claude", "--resume")
     # A turn that no prompt began still ends with Stop. SessionStart would add lines to stream-json.
     hook_events = ("UserPromptSubmit", "PreCompact", "Stop")
