@@ -6,7 +6,7 @@ from agentteam.collector.counting.recorder import CallRecorder
 from agentteam.collector.state.database import read_note, write_note
 from agentteam.core.clock import END_OF_TIME
 from agentteam.tsdb.port import Selection
-from agentteam.tsdb.schema import USAGE
+from agentteam.tsdb.schema import USAGE, UsageLabels, UsageSample
 
 Counts = dict[tuple[str, str, str], int]  # by figure, Agent and runtime
 
@@ -39,15 +39,16 @@ def _sums(recorder: CallRecorder, before: int) -> Counter[tuple[str, str, str]]:
     """A figure that a runtime does not report has no counter."""
     sums: Counter[tuple[str, str, str]] = Counter()
     reading = recorder.points.read(Selection(USAGE, 0, before, {}, END_OF_TIME))
-    for (_, agent, runtime, *_, kind, cache), samples in reading.series.items():
-        _, _, input, read, write, _, output, observations, _ = map(sum, zip(*samples, strict=True))
+    for labels, samples in reading.series.items():
+        series = UsageLabels._make(labels)
+        total = UsageSample._make(map(sum, zip(*samples, strict=True)))
         for figure, value, reported in (
-            ("input_tokens", input, kind != "none"),
-            ("output_tokens", output, kind != "none"),
-            ("cache_read_tokens", read, cache in ("both", "read")),
-            ("cache_write_tokens", write, cache in ("both", "write")),
-            ("model_calls", observations, kind in ("invocation", "call")),
+            ("input_tokens", total.input, series.kind != "none"),
+            ("output_tokens", total.output, series.kind != "none"),
+            ("cache_read_tokens", total.cache_read, series.cache in ("both", "read")),
+            ("cache_write_tokens", total.cache_write, series.cache in ("both", "write")),
+            ("model_calls", total.observations, series.kind in ("invocation", "call")),
         ):
-            if reported and observations:
-                sums[figure, agent, runtime] += value
+            if reported and total.observations:
+                sums[figure, series.agent, series.runtime] += value
     return sums

@@ -11,7 +11,7 @@ import zstandard
 from agentteam.collector.state import database
 from agentteam.core.clock import iso
 from agentteam.tsdb import embedded
-from agentteam.tsdb.point_table import PointTable
+from agentteam.tsdb.point_table import ChecksumError, PointTable
 
 DAMAGED = ".damaged-"
 _REBUILT = {
@@ -26,7 +26,7 @@ _BOTH = "Only the usage whose logs are still there could be rebuilt, without its
 
 def is_damage(error: BaseException) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-    unreadable_row = isinstance(error, zstandard.ZstdError | msgspec.DecodeError)
+    unreadable_row = isinstance(error, zstandard.ZstdError | msgspec.DecodeError | ChecksumError)
     # SQLite reads a row whose bytes were zeroed as NULLs, and finds nothing wrong with it.
     zeroed_row = isinstance(error, TypeError) and str(error).endswith("required, not 'NoneType'")
     # Its complaint about a schema quotes the damaged bytes, which Python then fails to decode.

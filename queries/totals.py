@@ -1,14 +1,23 @@
-"""The per-Agent totals."""
+"""Reading the long-lived totals."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import NamedTuple
 
-from agentteam.tsdb.port import Sample
-from agentteam.tsdb.schema import GAPS, USAGE
+from agentteam.tsdb.port import Labels
+from agentteam.tsdb.schema import CHARGES, GAPS, USAGE
+from agentteam.tsdb.schema import ChargeSample as ChargeSample
+from agentteam.tsdb.schema import UsageSample as UsageSample
 
 from .query import Query
 
+_OBSERVATIONS = USAGE.position("observations")
+_named = partial(tuple.__new__, UsageSample)  # `_make` takes twice as long
+
 
 class UsageSeries(NamedTuple):
+    """One series of totals: the labels of `schema.UsageLabels`, then its points."""
+
     host: str
     agent: str
     runtime: str
@@ -18,11 +27,14 @@ class UsageSeries(NamedTuple):
     band: str
     kind: str
     cache: str
-    # time, revision, input, cache read, cache write, 1-hour write, output, observations, last
-    samples: list[Sample]
+    provider: str
+    region: str
+    samples: list[UsageSample]
 
 
 class GapCount(NamedTuple):
+    """How many observations of one bucket have one data-quality flag."""
+
     host: str
     agent: str
     runtime: str
@@ -32,8 +44,15 @@ class GapCount(NamedTuple):
 
 
 class Totals(NamedTuple):
+    """All the totals of a range."""
+
     usage: list[UsageSeries]
     gaps: list[GapCount]
+    charges: dict[Labels, dict[int, ChargeSample]]
+
+    def charges_of(self, series: UsageSeries) -> Mapping[int, ChargeSample]:
+        """The web searches and logged cost of a series, by bucket. Most series have none."""
+        return self.charges.get(series[:-1], {})
 
 
 def read_totals(
@@ -46,17 +65,27 @@ def read_totals(
     runtime: str | None = None,
     model: str | None = None,
 ) -> Totals:
-    """A filter that is None matches everything. Points that were taken back are left out."""
+    """Read the totals of a range. A filter that is None matches everything."""
     match = {"host": host, "agent": agent, "runtime": runtime}
     usage = []
     for labels, samples in query.read(USAGE, start, end, **match, model=model):
-        series = UsageSeries._make((*labels, [sample for sample in samples if sample[7]]))
-        if series.samples and series.kind != "none":
+        # A point whose calls were all taken back stays in the TSDB, with a count of zero.
+        counted = [_named(sample) for sample in samples if sample[_OBSERVATIONS]]
+        series = UsageSeries._make((*labels, counted))
+        if counted and series.kind != "none":
             usage.append(series)
+    charges = {
+        labels: {charge.at: charge for charge in map(ChargeSample._make, samples)}
+        for labels, samples in query.read(CHARGES, start, end, **match, model=model)
+    }
+    found = list(query.read(GAPS, start, end, **match))
+    if agent is not None:  # nothing says whose logs were deleted unread
+        ownerless = query.read(GAPS, start, end, host=host, runtime=runtime, code="uncovered_days")
+        found += (series for series in ownerless if GAPS.label(series[0], "agent") != agent)
     gaps = [
         GapCount._make((*labels, at, times))
-        for labels, samples in query.read(GAPS, start, end, **match)
+        for labels, samples in found
         for at, _, times in samples
         if times
     ]
-    return Totals(usage, gaps)
+    return Totals(usage, gaps, charges)

@@ -18,13 +18,15 @@ _MIGRATIONS = (
 
 
 class Embedded:
+    """A TSDB in `tsdb.sqlite`, in the state folder."""
+
     remote, durable = False, True
 
     def __init__(self, folder: str) -> None:
         self._db = connect(os.path.join(folder, FILE_NAME), _MIGRATIONS)
         self._points = point_table.PointTable(self._db)
         self._lock = threading.Lock()
-        # A file that was lost and made anew is another store, which has to be filled again.
+        # A file that was lost and created again is another store, which has to be filled again.
         self.identity: str = self._db.execute("SELECT identity FROM store").fetchone()[0]
         self.detail_identity = self.identity
 
@@ -51,6 +53,11 @@ class Embedded:
                 deleted = self._points.delete(family, before)
             if deleted:
                 scrub(self._db)
+
+    def digest(self) -> tuple[int, int]:
+        """A cheap summary of the file's points, to compare with the state's."""
+        with self._lock:
+            return self._points.digest()
 
     def store_limits(self, family: Family) -> StoreLimits:
         return StoreLimits()

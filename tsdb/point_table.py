@@ -24,31 +24,46 @@ _decode_labels = lru_cache(maxsize=64)(msgspec.msgpack.Decoder(Labels).decode)
 _decode_sample = msgspec.msgpack.Decoder(Sample).decode
 
 
-def _checked(labels: bytes, rows: Iterable[tuple[bytes, int]]) -> list[Sample]:
-    """SQLite does not notice changed bytes inside a row, which would be a wrong figure."""
-    seed, samples = crc32(labels), []
+class ChecksumError(ValueError):
+    """A stored row is not what was written."""
+
+
+def _checked(seed: int, rows: Iterable[tuple[bytes, int]]) -> list[Sample]:
+    """Decode samples and verify them, since SQLite does not notice changed bytes in a row.
+
+    `seed` is the checksum of their series' labels, as stored.
+    """
+    samples = []
     for sample, checksum in rows:
         if crc32(sample, seed) != checksum:
-            raise msgspec.DecodeError("a stored point fails its checksum")
+            raise ChecksumError("a stored point fails its checksum")
         samples.append(_decode_sample(sample))
     return samples
 
 
 class PointTable:
+    """The latest revision of each point. Labels that were stored short are read padded."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._ids: dict[str, dict[Labels, int]] = {}
+        self._seeds: dict[int, int] = {}  # by series
 
     def forget(self) -> None:
         """Drop what is cached, after a rollback."""
         self._ids.clear()
 
     def series_of(self, measurement: Measurement) -> dict[Labels, int]:
+        """The id of each series of a measurement."""
         if measurement.name not in self._ids:
             rows = self._db.execute(
                 "SELECT labels, id FROM series WHERE measurement = ?", (measurement.name,)
             )
-            self._ids[measurement.name] = {_decode_labels(labels): id for labels, id in rows}
+            ids = {}
+            for labels, id in rows:
+                ids[measurement.padded(_decode_labels(labels))] = id
+                self._seeds[id] = crc32(labels)
+            self._ids[measurement.name] = ids
         return self._ids[measurement.name]
 
     def get(self, measurement: Measurement, labels: Labels, at: int) -> Sample | None:
@@ -56,20 +71,18 @@ class PointTable:
             return None
         query = "SELECT sample, checksum FROM points WHERE series = ? AND at = ?"
         rows = self._db.execute(query, (series, at)).fetchall()
-        return _checked(_encode(labels), rows)[0] if rows else None
+        return _checked(self._seeds[series], rows)[0] if rows else None
 
     def put(self, points: Iterable[Point]) -> list[tuple[int, int]]:
         """Keep each point unless a higher revision is there. Returns their (series, time)."""
-        rows, known = [], {}
+        rows = []
         for measurement, labels, sample in points:
-            if (key := (measurement.name, labels)) not in known:
-                known[key] = self._series_id(measurement, labels), crc32(_encode(labels))
-            (series, seed), blob = known[key], _encode(sample)
-            rows.append((series, sample[0], sample[1], blob, crc32(blob, seed)))
+            series, blob = self._series_id(measurement, labels), _encode(sample)
+            rows.append((series, sample[0], sample[1], blob, crc32(blob, self._seeds[series])))
         self._db.executemany(
-            "INSERT INTO points VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET revision ="
-            " excluded.revision, sample = excluded.sample, checksum = excluded.checksum"
-            " WHERE excluded.revision >= revision",
+            "INSERT INTO points VALUES (?, ?, ?, ?, ?) ON CONFLICT (series, at) DO UPDATE"
+            " SET revision = excluded.revision, sample = excluded.sample,"
+            " checksum = excluded.checksum WHERE excluded.revision >= revision",
             rows,
         )
         return [row[:2] for row in rows]
@@ -86,7 +99,7 @@ class PointTable:
                 continue
             rows = self._db.execute(query, (series, start, end, left + 1)).fetchall()
             if rows and left:
-                found[labels] = _checked(_encode(labels), rows[:left])
+                found[labels] = _checked(self._seeds[series], rows[:left])
             left -= len(rows)
             if left < 0:
                 return ReadResult(found, truncated=True)
@@ -97,11 +110,23 @@ class PointTable:
         query = "SELECT measurement, labels, sample, checksum FROM points"
         query += f" JOIN series ON id = points.series {rest_of_query}"
         for name, labels, blob, checksum in self._db.execute(query, parameters):
-            (sample,) = _checked(labels, [(blob, checksum)])
-            yield Point(MEASUREMENTS[name], _decode_labels(labels), sample)
+            (sample,) = _checked(crc32(labels), [(blob, checksum)])
+            measurement = MEASUREMENTS[name]
+            yield Point(measurement, measurement.padded(_decode_labels(labels)), sample)
+
+    def of(self, measurements: Iterable[Measurement]) -> Iterator[Point]:
+        """Every point of these measurements."""
+        names = [measurement.name for measurement in measurements]
+        return self.select(f"WHERE measurement IN ({','.join('?' * len(names))})", *names)
+
+    def digest(self) -> tuple[int, int]:
+        """The number of points and the sum of their revisions: any write or loss changes one."""
+        query = "SELECT count(*), coalesce(sum(revision), 0) FROM points"
+        count, revisions = self._db.execute(query).fetchone()
+        return count, revisions
 
     def delete(self, family: Family, before: int) -> bool:
-        """Returns whether anything was there to delete."""
+        """Delete a family's points from before a time. Returns whether there were any."""
         deleted = self._db.execute(
             "DELETE FROM points WHERE at < ?"
             " AND series IN (SELECT id FROM series WHERE retention = ?)",
@@ -117,7 +142,9 @@ class PointTable:
     def _series_id(self, measurement: Measurement, labels: Labels) -> int:
         known = self.series_of(measurement)
         if labels not in known:
-            row = measurement.name, RETENTION_LABEL[measurement.family], _encode(labels)
+            blob = _encode(labels)
+            row = measurement.name, RETENTION_LABEL[measurement.family], blob
             query = "INSERT INTO series (measurement, retention, labels) VALUES (?, ?, ?)"
             known[labels] = self._db.execute(query, row).lastrowid or 0
+            self._seeds[known[labels]] = crc32(blob)
         return known[labels]

@@ -12,6 +12,8 @@ Sample = tuple[int, ...]  # time, revision, then the values in the order of `Mea
 
 
 class Point(NamedTuple):
+    """One revision of one series at one time."""
+
     measurement: Measurement
     labels: Labels
     sample: Sample
@@ -38,8 +40,8 @@ class ReadResult(NamedTuple):
 class StoreLimits(NamedTuple):
     """What a back end can be trusted with, for one family of series."""
 
-    refusal: str = ""  # why Run evidence may not be sent to it, if so
-    retention: int | None = None  # how long it keeps a point; None is for good, or not known
+    refusal: str = ""  # why detail may not be sent to it, if so
+    retention: int | None = None  # how long it keeps a point; None is forever, or not known
     granule: int = 1  # it deletes whole spans of this length
     trims: bool = True  # it can delete by age
     merges: bool = False  # it keeps only one of several points that lie close together
@@ -59,10 +61,10 @@ class Reader(Protocol):
 
 
 class Tsdb(Reader, Protocol):
-    """Any method raises UnreachableError when the back end does not answer."""
+    """A back end. Any method raises UnreachableError when the back end does not answer."""
 
     identity: str  # changes when, and only when, the settings name another store; no secret
-    detail_identity: str  # likewise, for the store of Run evidence
+    detail_identity: str  # likewise, for the store of detail
     remote: bool  # its methods wait on a network
     durable: bool  # an accepted write is readable at once and survives a crash
 
@@ -75,16 +77,18 @@ class Tsdb(Reader, Protocol):
         """Delete this host's points that are older than `before`, a multiple of the granule."""
 
     def store_limits(self, family: Family) -> StoreLimits:
-        """A server is asked, and prepared. This comes before any other use of the family."""
+        """Ask what the back end keeps, and prepare it. Call this before any other use."""
 
     def close(self) -> None: ...
 
 
 def highest_revisions(samples: Iterable[Sample]) -> list[Sample]:
+    """The sample with the highest revision at each time."""
     return list({sample[0]: sample for sample in sorted(samples)}.values())
 
 
 def within_budget(reading: ReadResult, budget: int) -> ReadResult:
+    """The result, cut to at most `budget` points."""
     kept: dict[Labels, list[Sample]] = {}
     for labels, samples in reading.series.items():
         if len(samples) > budget:

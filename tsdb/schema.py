@@ -1,38 +1,89 @@
 """The series. Every point is a running value for one step of time, under a revision number.
 
 Points are immutable and the highest revision wins, so a retry or a correction is exact on
-every back end. Names, labels and fields are stored by users: add to them, never change them.
+every back end. Users have stored these names, so none may change. A new label goes last, and is
+empty in older points. A new field needs a new measurement, since a server's older points lack it.
 """
 
 from typing import Literal, NamedTuple
 
 from agentteam.core.clock import BUCKET, MINUTE
+from agentteam.core.model.bands import BANDS as BANDS
 
 Family = Literal["totals", "detail"]
 RETENTION_LABEL: dict[Family, str] = {"totals": "long", "detail": "7d"}
 
-# A call's band is the highest of these that its input exceeds. Every long-context price starts
-# at one of them, so one rate fits all the calls of a series.
-BANDS = (0, 32_000, 100_000, 128_000, 199_999, 200_000, 256_000, 272_000, 512_000, 524_288)
 OVERFLOW_LABEL = "(overflow)"
 
 
 class Measurement(NamedTuple):
+    """One kind of series: its stored name, its labels and its fields."""
+
     name: str
     family: Family
     labels: tuple[str, ...]  # a label's value may be empty
     fields: tuple[str, ...]  # whole numbers, from 0 to under 10**12
     step: int = BUCKET  # a point's time is a multiple of this, and its revision is below it
+    ends_in_maximum: bool = False  # its last field is the highest value seen, not a sum
+
+    def padded(self, labels: tuple[str, ...]) -> tuple[str, ...]:
+        """Stored labels, with an empty value for each label that was added since."""
+        return labels + ("",) * (len(self.labels) - len(labels))
+
+    def label(self, labels: tuple[str, ...], name: str) -> str:
+        """The value of one label."""
+        return labels[self.labels.index(name)]
+
+    def position(self, field: str) -> int:
+        """Where a field is in a sample, which starts with its time and revision."""
+        return 2 + self.fields.index(field)
 
 
-# `cache` says which cache figures were reported: both, read, write or none.
-# `last` is the latest observation's offset in the bucket, in ms.
+class UsageLabels(NamedTuple):
+    """The dimensions of the long-lived totals. USAGE, CHARGES and COST all have them."""
+
+    host: str
+    agent: str
+    runtime: str
+    model: str
+    origin: str
+    tier: str
+    band: str  # one of `bands.BANDS`
+    kind: str
+    cache: str  # which cache figures were reported: both, read, write or none
+    provider: str = ""  # as logged
+    region: str = ""  # what sets a surcharge
+
+
+class UsageSample(NamedTuple):
+    """The tokens of one series in one bucket."""
+
+    at: int
+    revision: int
+    input: int
+    cache_read: int
+    cache_write: int
+    cache_write_1h: int
+    output: int
+    observations: int
+    last: int  # the latest observation's offset in the bucket, in ms
+
+
+class ChargeSample(NamedTuple):
+    """What else bears on the cost of the USAGE point that has the same labels and time."""
+
+    at: int
+    revision: int
+    web_searches: int
+    logged_nano_usd: int  # the cost that the runtime itself stored
+    logged_tokens: int  # the input plus output of the calls that have such a cost
+
+
 USAGE = Measurement(
-    "agentteam_usage",
-    "totals",
-    ("host", "agent", "runtime", "model", "origin", "tier", "band", "kind", "cache"),
-    ("input", "cache_read", "cache_write", "cache_write_1h", "output", "observations", "last"),
+    "agentteam_usage", "totals", UsageLabels._fields, UsageSample._fields[2:], ends_in_maximum=True
 )
+# Few points have charges, and a server's older USAGE points must stay whole without them.
+CHARGES = Measurement("agentteam_charges", "totals", USAGE.labels, ChargeSample._fields[2:])
 GAPS = Measurement("agentteam_gaps", "totals", ("host", "agent", "runtime", "code"), ("count",))
 # Only for servers. COST prices each USAGE point for dashboards; reports use today's prices.
 COST = Measurement("agentteam_cost", "totals", USAGE.labels, ("nano_usd", "unpriced_tokens"))
@@ -40,7 +91,7 @@ COST = Measurement("agentteam_cost", "totals", USAGE.labels, ("nano_usd", "unpri
 WRITER = Measurement("agentteam_writer", "totals", ("host", "epoch"), ("present",))
 
 # `epoch` names the local state that made the ids. After that state is lost, logs are read again
-# under new ids, and the earlier evidence must not count beside them.
+# under new ids, and the earlier detail must not count beside them.
 _OWNER = ("host", "epoch", "agent", "runtime", "run", "session")
 _CALL_LABELS = (*_OWNER, "origin", "model", "version", "kind", "cache", "tie")
 _CALL_FIELDS = ("input", "cache_read", "cache_write", "output", "observations", "exposed")
@@ -55,6 +106,15 @@ CALL = Measurement(
     (*_CALL_FIELDS, "offset", "after_compaction"),
     MINUTE,
 )
+# What pricing takes, for each Run and session. `lead` is the ms from the bucket's first observation
+# to the bucket's end.
+SPEND = Measurement(
+    "agentteam_spend",
+    "detail",
+    (*_OWNER, "model", "origin", "tier", "band", "kind", "cache", "provider", "region"),
+    (*USAGE.fields[:-1], *CHARGES.fields, "lead"),
+    ends_in_maximum=True,
+)
 # `uses` counts the calls to an MCP server, or the times that a `listed` skill was listed.
 BLOCK = Measurement(
     "agentteam_block",
@@ -64,7 +124,7 @@ BLOCK = Measurement(
 )
 # `fact` is gap (`<origin> <code>`), task (a fingerprint), untied (a root call in the Run's session
 # that it does not claim), or build or declared_build (`<block id> <fingerprint>`; empty says that
-# the build is known).
+# the build is known), or one of a launch's controls, such as workspace (a fingerprint).
 FACT = Measurement("agentteam_fact", "detail", (*_OWNER, "fact", "value"), ("count",))
 # Written again in each bucket in which the launch changes or works, so it outlives its start.
 LAUNCH = Measurement(
@@ -75,7 +135,7 @@ LAUNCH = Measurement(
 )
 
 FAMILIES: dict[Family, tuple[Measurement, ...]] = {
-    "totals": (USAGE, GAPS, COST, WRITER),
-    "detail": (ACTIVITY, CALL, BLOCK, FACT, LAUNCH),
+    "totals": (USAGE, CHARGES, GAPS, COST, WRITER),
+    "detail": (ACTIVITY, CALL, SPEND, BLOCK, FACT, LAUNCH),
 }
-MEASUREMENTS = {each.name: each for family in FAMILIES.values() for each in family}
+MEASUREMENTS = {kind.name: kind for family in FAMILIES.values() for kind in family}

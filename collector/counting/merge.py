@@ -43,7 +43,9 @@ def merged(known: Observation, other: Observation) -> Observation:
         flags |= (known.flags | other.flags) & quality.REUSED_ID
     alike = _originality(loser)[:3] == _originality(place)[:3] and loser.session == place.session
     # A later line can show that a call was a compaction, and which model it went to.
-    told = max(place, loser, key=lambda call: (call.origin == "compaction", bool(call.model)))
+    # A compaction's own log can also replay the calls before it, which stay what they were.
+    is_replay = loser.flags & ~place.flags & MAY_REPLAY
+    told = place if is_replay and place.model else max(place, loser, key=_informativeness)
     return replace(
         numbers,
         key=known.key,
@@ -52,7 +54,7 @@ def merged(known: Observation, other: Observation) -> Observation:
         agent=place.agent,
         session=place.session,
         turn=place.turn or (loser.turn if alike else 0),
-        origin=told.origin if told.origin == "compaction" else place.origin,
+        origin=told.origin if told.origin == "compaction" and not is_replay else place.origin,
         flags=flags,
         model=told.model,
         detail=place.detail or (loser.detail if alike else None),
@@ -74,11 +76,15 @@ def _logged_cost(numbers: Observation, lesser: Observation) -> int | None:
 
 
 def _is_final(observation: Observation) -> bool:
-    return observation.kind != "none" and not observation.flags & quality.UNFINISHED
+    return observation.kind != "none" and not observation.flags & quality.NOT_FINAL
+
+
+def _informativeness(call: Observation) -> tuple[bool, bool]:
+    return call.origin == "compaction", bool(call.model)
 
 
 def _fullness(call: Observation) -> tuple[bool, bool, int, int]:
-    return call.kind != "none", not call.flags & quality.UNFINISHED, call.input, call.output
+    return call.kind != "none", not call.flags & quality.NOT_FINAL, call.input, call.output
 
 
 def _originality(call: Observation) -> tuple[bool, bool, bool, bool, int]:

@@ -24,7 +24,7 @@ from agentteam.core.model.observation import (
 from agentteam.runtimes.logs.adapter import DecodeContext
 from agentteam.tsdb.point_table import PointTable
 from agentteam.tsdb.port import Point
-from agentteam.tsdb.schema import USAGE
+from agentteam.tsdb.schema import USAGE, UsageLabels
 
 from .detail_points import DetailPoints
 from .launch_attribution import Claim, claim_on, placement_of
@@ -66,9 +66,9 @@ class CallRecorder:
         self.inherited: dict[tuple[str, int], int] = {
             (runtime, bucket): last for runtime, bucket, last in rows
         }
-        series = [dict(zip(USAGE.labels, s, strict=True)) for s in self.points.series_of(USAGE)]
-        self._agents = _Names((each["agent"] for each in series), settings.limits.agents)
-        models = (each["model"] for each in series if not each["model"].startswith("unknown/"))
+        series = list(map(UsageLabels._make, self.points.series_of(USAGE)))
+        self._agents = _Names((each.agent for each in series), settings.limits.agents)
+        models = (each.model for each in series if not each.model.startswith("unknown/"))
         self._models = _Names(models, settings.limits.models)
         self._turns: dict[tuple[int, int], int] = {}
 
@@ -177,6 +177,7 @@ class CallRecorder:
                 launch.partial = True
             return
         placement = each.placement = placement_of(each, claim, self.launches)
+        placement.format = 2
         if launch is None or each.flags & UNCOUNTED:
             return
         if not launch.published:

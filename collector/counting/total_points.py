@@ -2,27 +2,36 @@
 
 import operator
 import zlib
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from agentteam.core import limits
 from agentteam.core.clock import BUCKET
 from agentteam.core.model import quality
+from agentteam.core.model.bands import band_of
 from agentteam.core.model.observation import Observation
 from agentteam.tsdb.point_table import PointTable
 from agentteam.tsdb.port import Labels, Point
-from agentteam.tsdb.schema import BANDS, GAPS, MEASUREMENTS, OVERFLOW_LABEL, USAGE, Measurement
+from agentteam.tsdb.schema import (
+    CHARGES,
+    GAPS,
+    MEASUREMENTS,
+    OVERFLOW_LABEL,
+    USAGE,
+    Measurement,
+    UsageLabels,
+)
 
 # The outbox fills in the host, so that it can be renamed.
 NO_HOST = ""
-_LAST = USAGE.fields.index("last")
-_UsageKey = tuple[int, str, str, str, str, str, int, str, bool, bool]
+_INPUT, _READ, _WRITE, _WRITE_1H, _OUTPUT, _OBSERVATIONS, _LAST = range(len(USAGE.fields))
+_SeriesKey = tuple[str, str, str, str, str, int, str, bool, bool, str, str]
+_UsageKey = tuple[int, *_SeriesKey]  # with its bucket
 
 
 @lru_cache(maxsize=8192)
 def label_of(name: str) -> str:
-    """A name that is too long is cut, and stays distinct."""
+    """A name as a label. A name that is too long is cut, and stays distinct."""
     raw = name.encode("utf-8", "replace")
     if len(name) <= limits.LABEL_CHARACTERS:
         return raw.decode()
@@ -30,7 +39,15 @@ def label_of(name: str) -> str:
 
 
 def cache_label(read_missing: bool, write_missing: bool) -> str:
+    """Which cache figures were reported: both, read, write or none."""
     return (("both", "read"), ("write", "none"))[read_missing][write_missing]
+
+
+def charges_of(call: Observation) -> tuple[int, int, int]:
+    """What an observation adds to the fields of CHARGES."""
+    if call.logged_nano_usd is None:
+        return call.web_searches, 0, 0
+    return call.web_searches, call.logged_nano_usd, call.input + call.output
 
 
 def agent_label(observation: Observation) -> str:
@@ -48,44 +65,51 @@ def gap_codes(flags: int) -> Iterator[str]:
 
 
 class PointAccumulator:
-    """Changes stay in memory until `settle` turns them into new revisions."""
+    """Adds observations to points, or takes them back, in memory until `settle`."""
 
     def __init__(self, points: PointTable) -> None:
         self._points = points
         self._usage: dict[_UsageKey, list[int]] = {}
         self._changes: dict[tuple[str, Labels, int], list[int]] = {}
 
-    def count(self, each: Observation, sign: int) -> None:
-        """The per-Agent totals. This runs for every call, so labels are made later."""
-        at, agent, model = each.at, each.named or each.agent, each.model
+    def count(self, call: Observation, sign: int) -> None:
+        """Add an observation to the long-lived totals, or with a sign of -1 take it back.
+
+        This runs for every call, so labels are made later, once for each point.
+        """
+        at, agent, model = call.at, call.named or call.agent, call.model
         offset = at % BUCKET
-        if each.flags & quality.ANY_GAP:
-            agent, model = agent_label(each), model_label(each)
-            for code in gap_codes(each.flags):
-                self.add(GAPS, (NO_HOST, agent, each.runtime, code), at, (sign,))
-        read, write = each.cache_read, each.cache_write
+        if call.flags & quality.ANY_GAP:
+            agent, model = agent_label(call), model_label(call)
+            for code in gap_codes(call.flags):
+                self.add(GAPS, (NO_HOST, agent, call.runtime, code), at, (sign,))
+        read, write = call.cache_read, call.cache_write
         key = (
             at - offset,
             agent,
-            each.runtime,
+            call.runtime,
             model,
-            each.origin,
-            each.tier,
-            bisect_left(BANDS, each.input),
-            each.kind,
+            call.origin,
+            call.tier,
+            band_of(call.kind, call.input),
+            call.kind,
             read is None,
             write is None,
+            call.provider,
+            call.region,
         )
         if (sums := self._usage.get(key)) is None:
             sums = self._usage[key] = [0] * len(USAGE.fields)
-        sums[0] += sign * each.input
-        sums[1] += sign * (read or 0)
-        sums[2] += sign * (write or 0)
-        sums[3] += sign * each.cache_write_1h
-        sums[4] += sign * each.output
-        sums[5] += sign
+        sums[_INPUT] += sign * call.input
+        sums[_READ] += sign * (read or 0)
+        sums[_WRITE] += sign * (write or 0)
+        sums[_WRITE_1H] += sign * call.cache_write_1h
+        sums[_OUTPUT] += sign * call.output
+        sums[_OBSERVATIONS] += sign
         if offset > sums[_LAST]:
             sums[_LAST] = offset
+        if call.logged_nano_usd is not None or call.web_searches:
+            self.add(CHARGES, _usage_labels(key[1:]), at, charges_of(call), sign)
 
     def add(
         self,
@@ -95,15 +119,17 @@ class PointAccumulator:
         values: Sequence[int],
         sign: int = 1,
     ) -> None:
+        """Add values to a point, or with a sign of -1 subtract them."""
         key = measurement.name, labels, at - at % measurement.step
         if (sums := self._changes.get(key)) is None:
             sums = self._changes[key] = [0] * len(values)
-        last = max(sums[_LAST], values[_LAST]) if measurement is USAGE else None
+        last = max(sums[-1], values[-1]) if measurement.ends_in_maximum else None
         sums[:] = map(operator.add if sign > 0 else operator.sub, sums, values)
         if last is not None:
-            sums[_LAST] = last
+            sums[-1] = last
 
     def set(self, measurement: Measurement, labels: Labels, at: int, values: Sequence[int]) -> None:
+        """Give a point these values, whatever it had."""
         at -= at % measurement.step
         stored = self._points.get(measurement, labels, at)
         self._changes[measurement.name, labels, at] = list(values)
@@ -111,13 +137,13 @@ class PointAccumulator:
             self.add(measurement, labels, at, stored[2:], -1)
 
     def settle(self) -> list[Point]:
-        """A new revision of each point whose value changed."""
+        """Apply the changes. Returns a new revision of each point whose value changed."""
         for key, sums in self._usage.items():
-            self.add(USAGE, _usage_labels(key), key[0], sums)
+            self.add(USAGE, _usage_labels(key[1:]), key[0], sums)
         points = []
         for (name, labels, at), values in self._changes.items():
             measurement = MEASUREMENTS[name]
-            last = values.pop() if measurement is USAGE else None
+            last = values.pop() if measurement.ends_in_maximum else None
             if not any(values):
                 continue
             stored = self._points.get(measurement, labels, at)
@@ -134,18 +160,20 @@ class PointAccumulator:
         return points
 
 
-def _usage_labels(key: _UsageKey) -> Labels:
-    _, agent, runtime, model, origin, tier, band, kind, read_missing, write_missing = key
-    # Nothing says how large the single calls within a sum were.
-    floor = 0 if kind in ("sum", "remainder") else BANDS[max(band - 1, 0)]
-    return (
-        NO_HOST,
-        label_of(agent),
-        runtime,
-        label_of(model) or f"unknown/{runtime}",
-        origin,
-        tier,
-        str(floor),
-        kind,
-        cache_label(read_missing, write_missing),
+@lru_cache(maxsize=4096)
+def _usage_labels(key: _SeriesKey) -> Labels:
+    agent, runtime, model, origin, tier, band, kind, no_read, no_write, provider, region = key
+    labels = UsageLabels(
+        host=NO_HOST,
+        agent=label_of(agent),
+        runtime=runtime,
+        model=label_of(model) or f"unknown/{runtime}",
+        origin=origin,
+        tier=tier,
+        band=str(band),
+        kind=kind,
+        cache=cache_label(no_read, no_write),
+        provider=label_of(provider),
+        region=label_of(region),
     )
+    return tuple(labels)

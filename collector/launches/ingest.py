@@ -16,6 +16,7 @@ from agentteam.core.model import blocks, quality
 from agentteam.core.model.blocks import Block, estimate_tokens
 from agentteam.core.model.events import (
     ContextEvent,
+    ControlsEvent,
     Event,
     ExitEvent,
     GaugeEvent,
@@ -26,9 +27,9 @@ from agentteam.core.model.events import (
 )
 from agentteam.core.model.observation import MAY_REPLAY, SENT, Detail, Kind, Observation
 from agentteam.core.processes import birth_of
-from agentteam.runtimes.adapters import ADAPTERS
 from agentteam.runtimes.logs.agent_name import agent_of
 from agentteam.runtimes.logs.cumulative import CumulativeCounter, TokenCounts
+from agentteam.runtimes.registry import RUNTIMES
 from agentteam.tsdb.schema import USAGE
 
 
@@ -87,6 +88,8 @@ class EventBatch:
                 self._tie(event, launch, at)
             case GaugeEvent() if self._recorder.keeps(at):
                 launch.gauge = event.used, event.size
+            case ControlsEvent() if self._recorder.keeps(launch.started):
+                self._recorder.detail_points.count_controls(launch, event.facts())
             case ExitEvent():
                 launch.ended = at
                 self._sessions.update(launch.sessions)
@@ -146,14 +149,14 @@ class EventBatch:
         recorder, place = self._recorder, USAGE.labels.index("runtime")
         launched = (launch.runtime for launch in recorder.launches.by_key.values())
         return {
-            *ADAPTERS,
+            *RUNTIMES,
             *launched,
             *(labels[place] for labels in recorder.points.series_of(USAGE)),
         }
 
     def _admit_runtime(self, runtime: str) -> None:
         """Each name multiplies the series that are kept for good."""
-        if runtime in ADAPTERS or runtime in self._runtimes:
+        if runtime in RUNTIMES or runtime in self._runtimes:
             return
         if len(self._runtimes) >= limits.RUNTIMES:
             raise InputError(f"`runtime`: at most {limits.RUNTIMES} different names are kept")
@@ -211,7 +214,11 @@ class EventBatch:
                 held=tuple(block for block, _ in made if block.kind != "listed"),
                 entered=tuple(block for block, sent in made if sent.fresh),
             )
-        name = f"{event.session}/{event.turn}" if runtime == "kimi" else event.turn
+        name = (
+            spec.turn_name(event.session, event.turn)
+            if (spec := RUNTIMES.get(runtime))
+            else event.turn
+        )
         turn = self._ctx.turn(runtime, name)
         if recorder.launches.claim(launch, turn, at, carried):
             self._turns.add(turn)

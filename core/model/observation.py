@@ -54,6 +54,7 @@ class Placement(Struct, array_like=True, gc=False):
     suspects: tuple[int, ...] = ()  # launches that had its session open but do not claim it
     detail: Detail | None = None  # where its launch adds to the log's, or replaces it
     slot: int = 0
+    format: int = 1  # of the state that wrote the detail, since format 2 writes more
 
 
 class Observation(Struct, array_like=True, gc=False):

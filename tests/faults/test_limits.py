@@ -6,7 +6,6 @@ benchmarks/limits.py tries them at their real sizes.
 import re
 from pathlib import Path
 
-import msgspec
 import pytest
 import zstandard
 
@@ -27,7 +26,9 @@ def test_the_table_agrees_with_the_code():
     stated = {name: int(size.replace(",", "")) * UNITS[unit] for size, unit, name in rows}
     fixed = {name: value for name, value in vars(limits).items() if name.isupper()}
     del fixed["MIB"]
-    settings = {f"limits.{name}": value for name, value in msgspec.to_builtins(Limits()).items()}
+    settings = {
+        f"limits.{name}": value for name, value in Limits().model_dump(by_alias=True).items()
+    }
     assert stated == fixed | settings | {"spool.FILE_LIMIT": spool.FILE_LIMIT}
 
 

@@ -11,6 +11,10 @@ from support.logs import event, launch, used
 from support.machine import codes, lines
 
 
+def shares(rows):
+    return [(row["reason"], row["input"], row["output"]) for row in rows]
+
+
 @pytest.fixture(autouse=True)
 def detail_on(machine):
     machine.analyze()
@@ -48,8 +52,8 @@ def test_r1_r3_a_run_has_its_identity_and_measures(machine):
         "observations": 2,
         "invocations": 2,
         "averageInputPerInvocation": 600,
-        "sideUsage": [{"reason": "subagent", "input": 50, "output": 5}],
     }
+    assert shares(run["sideUsage"]) == [("subagent", 50, 5)]
     assert {key: run[key] for key in expected} == expected
 
 
@@ -145,9 +149,7 @@ def test_u3_a_counter_needs_an_earlier_snapshot_of_its_scope_and_generation(mach
 def test_usage_with_no_launch_is_unattributed(machine):
     machine.ingest({"type": "usage", "agent": "batch", "runtime": "own", "input": 7, "output": 1})
     summary = machine.analyze()["summary"]
-    assert summary["unattributedUsage"]["byReason"] == [
-        {"reason": "no_launch", "input": 7, "output": 1}
-    ]
+    assert shares(summary["unattributedUsage"]["byReason"]) == [("no_launch", 7, 1)]
 
 
 @pytest.mark.parametrize(
@@ -209,5 +211,5 @@ def test_agents_and_models_past_their_caps_overflow_and_keep_the_totals_whole(ma
 def test_a_whole_number_with_a_point_is_a_count_and_a_fraction_is_not(machine):
     machine.ingest(launch(), used(900.0, 4.0, cacheRead=6e2))
     assert machine.totals() == (900, 600, None, 4)
-    with pytest.raises(InputError, match=r"line 1: .*\$\.output"):
+    with pytest.raises(InputError, match=r"line 1: `output`"):
         machine.ingest(used(900.0, 4.5))
