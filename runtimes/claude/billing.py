@@ -11,7 +11,7 @@ from agentteam.runtimes.logs.fields import unpack
 
 from .records import Iteration, Line, Message
 
-_BEDROCK = re.compile(r"(?:^|/)(?:([a-z]{2,6}(?:-gov)?)\.)?anthropic\.|^arn:aws")
+_BEDROCK = re.compile(r"(?:.*/)?(?:(?P<region>[a-z]{2,6}(?:-gov)?)\.)?anthropic\.|arn:aws")
 _REGION = re.compile(r"[a-z]{2}")  # else "", "global" or "not_available"
 # A refusal that comes before any output is billed only in these categories:
 # https://platform.claude.com/docs/en/build-with-claude/refusals-and-fallback/pricing
@@ -27,8 +27,8 @@ def route_of(requested_model: str | None, inference_geo: str | None) -> tuple[st
     """Return the provider and the region of a call. Each is empty unless the log shows it."""
     requested = requested_model or ""
     region = inference_geo if inference_geo and _REGION.fullmatch(inference_geo) else ""
-    if bedrock := _BEDROCK.search(requested):
-        return "bedrock", region if bedrock[1] in (None, "global") else bedrock[1]
+    if bedrock := _BEDROCK.match(requested):
+        return "bedrock", region if bedrock["region"] in (None, "global") else bedrock["region"]
     return "vertex" if "@" in requested else "", region
 
 

@@ -256,10 +256,7 @@ class CodexDecoder(LogDecoder[Line, _State]):
             detail = Detail(state.version, root_session=state.root_session)
             if state.origin == "root":
                 detail = self._context.detail_of_call(state.version, state.turn)
-        searches = 0
-        if state.searches:
-            searches, state.searches = max(state.searches.values()), {}
-        state.last_call = Observation(
+        call = state.last_call = Observation(
             key=key,
             variant=variant,
             at=at,
@@ -275,13 +272,13 @@ class CodexDecoder(LogDecoder[Line, _State]):
             cache_read=cache_read,
             cache_write=cache_write,
             output=output,
-            tier=state.tier,
-            detail=detail,
-            provider=state.provider,
-            web_searches=searches,
-            project=state.project,
         )
-        self.decoded.observations.append(state.last_call)
+        # Python passes more than 15 keywords through a dict, which takes six times as long.
+        call.tier, call.provider = state.tier, state.provider
+        call.project, call.detail = state.project, detail
+        if state.searches:
+            call.web_searches, state.searches = max(state.searches.values()), {}
+        self.decoded.observations.append(call)
 
     def _compacted(self, line: Line, compacted: Payload) -> None:
         """Relabel the last call as a compaction, or report a gap if that call has no record."""

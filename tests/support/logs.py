@@ -4,6 +4,7 @@ import json
 import sqlite3
 
 from agentteam.core.clock import HOUR, iso
+from agentteam.core.model.observation import UNCOUNTED
 from support.machine import NOON
 
 START = NOON - 2 * HOUR
@@ -208,3 +209,15 @@ def event(kind, name="L1", second=1, **fields):
 
 def used(input, output=1, name="L1", second=1, **fields):
     return event("usage", name, second, input=input, output=output, **fields)
+
+
+def stored_calls(machine):
+    """Every observation with numbers that counts, oldest first, after reading the logs."""
+
+    def look(collector):
+        store = collector.recorder.observations
+        return [call for session in store.sessions() for call in store.of_session(session)]
+
+    machine.usage()
+    counted = [call for call in machine.service.use(look) if not call.flags & UNCOUNTED]
+    return sorted((call for call in counted if call.kind != "none"), key=lambda call: call.at)

@@ -5,10 +5,12 @@ import itertools
 import pytest
 import zstandard
 
+from agentteam.runtimes.codex.context import split_instructions
 from support.logs import (
     codex_line,
     codex_path,
     codex_start,
+    stored_calls,
     token_count,
     token_counts,
     usage_record,
@@ -172,3 +174,29 @@ def test_u4_a_replay_that_leaves_calls_out_repeats_nothing(machine):
     first, _, third, own = token_counts([*calls, (800, 0, 1)], second=11)
     machine.write(codex_path("b"), [*codex_start("b", 10, forked_from_id="a"), first, third, own])
     assert (machine.totals()[0], codes(machine.usage())) == (1500, set())
+
+
+@pytest.mark.parametrize("shown_by", [["item"], ["event"], ["event", "item"]])
+def test_a_web_search_counts_once_and_opening_a_page_is_none(machine, shown_by):
+    types = {"item": ("response_item", "web_search_call"), "event": ("event_msg", "web_search_end")}
+    searches = [
+        codex_line(types[name][0], 0.5, type=types[name][1], action={"type": action})
+        for action in ("search", "open_page", "search")
+        for name in shown_by
+    ]
+    start = codex_start(model_provider="azure")
+    machine.write(codex_path(), [*start, *searches, *token_counts([A, B])])
+    found = [(call.provider, call.web_searches) for call in stored_calls(machine)]
+    assert found == [("azure", 2), ("azure", 0)]
+
+
+def test_xcodes_home_is_found(machine):
+    log = codex_path().replace(".codex", "Library/Developer/Xcode/CodingAssistant/codex")
+    machine.write(log, [*codex_start(), *token_counts([A])])
+    assert machine.totals()[0] == 100
+
+
+def test_a_skills_listing_inside_the_agents_message_is_no_instruction_file():
+    listing = "## Skills\nUse them.\n### Available skills\n- sweep: Sweeps."
+    text = f"# AGENTS.md instructions for /a\n<INSTRUCTIONS>\nBe brief.\n{listing}\n</INSTRUCTIONS>"
+    assert split_instructions(text) == ("", "Be brief.", listing)

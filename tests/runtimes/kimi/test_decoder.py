@@ -3,7 +3,9 @@
 import hashlib
 import json
 
-from support.logs import kimi_event, kimi_path, kimi_record, kimi_step, kimi_usage, ms
+import pytest
+
+from support.logs import kimi_event, kimi_path, kimi_record, kimi_step, kimi_usage, ms, stored_calls
 from support.machine import codes
 
 COUNTS = (10, 100, 20, 5)
@@ -95,3 +97,19 @@ def test_steps_that_share_an_id_at_different_times_each_count(machine):
     machine.write(kimi_path(), kimi_step("step-1", 1))
     machine.write(kimi_path(agent="agent-0"), kimi_step("step-1", 2))
     assert (machine.totals()[0], codes(machine.usage())) == (260, set())
+
+
+@pytest.mark.parametrize("apps", ["Library/Application Support", ".config"])
+def test_the_desktop_apps_home_is_found(machine, apps):
+    home = f"{apps}/kimi-desktop/daimon-share/daimon/runtime/kimi-code/home"
+    machine.write(kimi_path().replace(".kimi-code", home), kimi_step("a", 1))
+    assert machine.totals() == (130, 100, 20, 5)
+
+
+def test_a_steps_end_names_the_provider_even_in_a_later_read(machine):
+    *started, end = kimi_step("a", 1)
+    end["event"]["provider"] = "kimi"
+    machine.write(kimi_path(), started)
+    machine.usage()
+    machine.write(kimi_path(), [end], append=True)
+    assert [call.provider for call in stored_calls(machine)] == ["kimi"]

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support.logs import SONNET, OpenCode, ms, opencode_tokens
+from support.logs import SONNET, OpenCode, ms, opencode_tokens, stored_calls
 from support.machine import codes
 
 ONE = (130, 100, 20, 5)
@@ -158,3 +158,15 @@ def test_an_odd_session_row_loses_no_call(machine):
         store.call("s", "m", 1, opencode_tokens())
         store.call(None, "n", 2, opencode_tokens())
     assert machine.totals()[0] == 260
+
+
+@pytest.mark.parametrize(("cost", "stored"), [(0.192, 192_000_000), (0, 0), ("free", None)])
+def test_a_call_has_its_provider_stored_cost_and_the_providers_searches(
+    machine, store, cost, stored
+):
+    store.call("s1", "m1", 1, None, providerID="openrouter")
+    store.part("s1", "m1", type="tool", tool="web_search", metadata={"providerExecuted": True})
+    store.part("s1", "m1", type="tool", tool="websearch")
+    store.part("s1", "m1", type="step-finish", tokens=opencode_tokens(), cost=cost)
+    (call,) = stored_calls(machine)
+    assert (call.provider, call.logged_nano_usd, call.web_searches) == ("openrouter", stored, 1)
