@@ -1,4 +1,4 @@
-"""Telling an open page when to ask for its reports again."""
+"""Tells an open page when to ask for its reports again, and which words to show them in."""
 
 import asyncio
 
@@ -8,13 +8,15 @@ from agentteam.core.clock import bucket_of
 from agentteam.daemon.operations import Caller
 from agentteam.daemon.service import Service
 from agentteam.reports.analysis.headline import LARGE_CALL, MANY_CALLS
+from agentteam.reports.render import labels
+from agentteam.reports.render.views.quality import STANDING_LIMITS
 
 _LOOK_SECONDS = 0.2
 _LOOKS = 50
 
 
 async def status_after(request: Request, service: Service, caller: Caller) -> dict[str, object]:
-    """Answers once the version is no longer the one `seen`, or after a while. It takes no lock."""
+    """Answer, without taking a lock, once the version differs from `seen` or after ten seconds."""
     seen = request.query_params.get("seen")
     # A server that is stopping waits for its open requests.
     is_stopping = request.app.state.is_stopping
@@ -31,9 +33,16 @@ async def status_after(request: Request, service: Service, caller: Caller) -> di
         "agent": caller.agent,
         "manyCalls": MANY_CALLS,
         "largeCall": LARGE_CALL,
+        "standingLimits": sorted(STANDING_LIMITS),
+        "labels": {
+            "reasons": labels.REASONS,
+            "blockClasses": labels.BLOCK_CLASSES,
+            "deltas": labels.DELTAS,
+            "rowChanges": labels.ROW_CHANGES,
+        },
     }
 
 
 def _version(service: Service) -> str:
-    """A window that ends now moves on with each bucket, though no log has changed."""
+    """Return a value that changes with the data, and with each bucket, as windows move on."""
     return f"{service.version}.{bucket_of(service.now())}"

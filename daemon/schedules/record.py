@@ -11,6 +11,8 @@ from agentteam.core.home.paths import write_private
 
 
 class WrittenFile(Struct, frozen=True):
+    """A file that a schedule wrote, with enough to tell whether anyone has changed it since."""
+
     path: str
     size: int
     sha256: str
@@ -20,7 +22,7 @@ class WrittenFile(Struct, frozen=True):
         return cls(path, len(content), hashlib.sha256(content).hexdigest())
 
     def delete(self) -> bool:
-        """Returns False if it should be tried again. A file that was changed is now its user's."""
+        """Delete the file, unless it was changed. Return False if deleting should be retried."""
         try:
             found = os.lstat(self.path)
             if stat.S_ISREG(found.st_mode) and found.st_size == self.size:
@@ -34,6 +36,8 @@ class WrittenFile(Struct, frozen=True):
 
 
 class Result(Struct, kw_only=True, rename="camel"):
+    """How one run of a schedule went."""
+
     name: str
     at: str
     files: list[str]
@@ -41,6 +45,8 @@ class Result(Struct, kw_only=True, rename="camel"):
 
 
 class Record(Struct, kw_only=True, rename="camel"):
+    """A schedule's progress and files, kept in the state folder."""
+
     timetable: str = ""  # the expression and zone for which `done_until` holds
     done_until: int = 0
     retry_at: int = 0
@@ -49,7 +55,7 @@ class Record(Struct, kw_only=True, rename="camel"):
 
     @classmethod
     def read(cls, folder: str, name: str) -> "Record":
-        """A lost record starts afresh, and so deletes none of the earlier reports."""
+        """Read a schedule's record. A lost record is empty, so no earlier report is deleted."""
         try:
             with open(_path(folder, name), "rb") as file:
                 return msgspec.json.decode(file.read(), type=cls)

@@ -1,4 +1,4 @@
-"""Writing the reports that tsdb.yaml schedules. A schedule never touches the switch."""
+"""Writes the reports that tsdb.yaml schedules, without turning detailed collection on or off."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -28,11 +28,13 @@ _last_failures: dict[str, str] = {}
 
 
 class Results(Struct):
+    """What `schedule run` answers."""
+
     results: list[Result]
 
 
 def run_due(service: "Service") -> None:
-    """However many times were missed, as while the machine slept, a schedule runs once."""
+    """Run each schedule that is due: once, however many of its times were missed."""
     for schedule in service.settings.schedules:
         try:
             if schedule.cron is not None:
@@ -58,6 +60,7 @@ def run_now(service: "Service", name: str | None, environment: "Environment" = N
 
 
 def last_results(folder: str, schedules: Sequence[Schedule]) -> list[str]:
+    """Describe each schedule's last result and next time, in a line."""
     return [printable(_status(folder, schedule)) for schedule in schedules]
 
 
@@ -90,7 +93,7 @@ def _due_at(schedule: Schedule, record: Record) -> int | None:
 def _run_if_due(service: "Service", schedule: Schedule) -> None:
     with service.lock:
         record, now = Record.read(service.folder, schedule.name), service.now()
-        # A new timetable has missed nothing. Nor may a clock that once ran ahead silence it.
+        # Start from now if the timetable is new, or if the clock was once far ahead.
         if record.timetable != _timetable(schedule) or record.done_until > now + DAY:
             record.timetable, record.done_until, record.retry_at = _timetable(schedule), now, 0
             record.write(service.folder, schedule.name)
@@ -133,7 +136,7 @@ def _contents(
 def _write(
     service: "Service", schedule: Schedule, contents: Mapping[str, bytes], now: int
 ) -> list[WrittenFile]:
-    """Every format or none, under a name that no file has."""
+    """Write every format under an unused name, or leave no file at all."""
     folder = os.path.join(service.folder, "reports")
     if schedule.folder is not None:
         beside_settings = os.path.dirname(config_file(service.folder))
@@ -167,5 +170,5 @@ def _explained(error: Exception) -> str:
         return str(error)
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    # Its own message could quote a log.
+    # The error's own message could quote a log.
     return f"an unexpected {type(error).__name__}; the daemon's log says where"

@@ -1,15 +1,17 @@
-"""Splitting observed input into root and unattributed, so that the two add up exactly (R4)."""
+"""Splits observed input into root and unattributed, so that the two add up exactly (R4)."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, TypedDict
 
 from agentteam.queries.detail import Activity
-from agentteam.reports.analysis.model import Unattributed
 
 from .grouping import shares
+from .model import Unattributed
 
 
 class Observed(NamedTuple):
+    """The usage of one series of the totals, or of one call of a Run."""
+
     agent: str
     runtime: str
     origin: str
@@ -18,6 +20,8 @@ class Observed(NamedTuple):
 
 
 class AttributionFields(TypedDict):
+    """The fields that the summary and each Agent's summary share."""
+
     total_observed_input: int | None
     root_runtime_input: int | None
     unattributed_usage: Unattributed
@@ -26,23 +30,23 @@ class AttributionFields(TypedDict):
 def attribute(
     observed: list[Observed], activity: Iterable[Activity], *, disabled: bool
 ) -> AttributionFields:
-    """`observed` is all usage, from the totals. `activity` is the part that has evidence."""
+    """Split `observed`, which is all usage, by `activity`, the part of it that has detail."""
     tied = {tie: [0, 0] for tie in ("launch", "ambiguous", "none")}
-    for each in activity:
-        if each.origin == "root":
-            tied[each.tie][0] += each.input
-            tied[each.tie][1] += each.output
+    for usage in activity:
+        if usage.origin == "root":
+            tied[usage.tie][0] += usage.input
+            tied[usage.tie][1] += usage.output
     root = tied["launch"]
     if disabled or not (observed or any(root)):
         return {
-            "total_observed_input": sum(each.input for each in observed) if observed else None,
+            "total_observed_input": sum(usage.input for usage in observed) if observed else None,
             "root_runtime_input": None,
             "unattributed_usage": Unattributed(input=None, output=None, by_reason=[]),
         }
-    parts = [(each.origin, each.input, each.output) for each in observed]
-    # Evidence can exceed the totals only where a read was cut short, or a bucket was inherited.
-    input = max(sum(each.input for each in observed if each.origin == "root") - root[0], 0)
-    output = max(sum(each.output for each in observed if each.origin == "root") - root[1], 0)
+    parts = [(usage.origin, usage.input, usage.output) for usage in observed]
+    # Detail can exceed the totals only where a read was cut short, or a bucket was inherited.
+    input = max(sum(usage.input for usage in observed if usage.origin == "root") - root[0], 0)
+    output = max(sum(usage.output for usage in observed if usage.origin == "root") - root[1], 0)
     for reason, tie in (("ambiguous_launch", "ambiguous"), ("no_launch", "none")):
         part = reason, min(tied[tie][0], input), min(tied[tie][1], output)
         input, output = input - part[1], output - part[2]

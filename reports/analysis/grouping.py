@@ -1,14 +1,17 @@
-"""The evidence of one Run or one session, added up."""
+"""Groups detail by the Run or session that owns it, and adds up its calls."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import TypedDict, cast
 
 from agentteam.queries.detail import Activity, BlockUse, DetailRows, Fact
-from agentteam.reports.analysis.model import Reason, Share
+
+from .model import Reason, Share
 
 
 class MeasureFields(TypedDict):
+    """The measures that Runs, sessions and the summary share."""
+
     input: int | None
     uncached_input: int | None
     cache_read: int | None
@@ -19,31 +22,32 @@ class MeasureFields(TypedDict):
 
 
 class Calls:
-    """Root observations."""
+    """The sums of some root observations."""
 
     def __init__(self, activity: Iterable[Activity]) -> None:
-        self.input = self.output = self.observations = self.with_id = self.exposed = 0
+        self.input = self.output = self.observations = self.listed = self.exposed = 0
         self.with_cache = self._cache_read = self._input_with_cache = 0
-        for each in activity:
-            self.input += each.input
-            self.output += each.output
-            self.observations += each.observations
-            self.exposed += each.exposed
-            if each.kind == "invocation":
-                self.with_id += each.observations
-            if each.cache in ("both", "read"):
-                self.with_cache += each.observations
-                self._cache_read += each.cache_read
-                self._input_with_cache += each.input
+        for calls in activity:
+            self.input += calls.input
+            self.output += calls.output
+            self.observations += calls.observations
+            self.exposed += calls.exposed
+            if calls.kind in ("invocation", "call"):  # a log lists each, with or without an id
+                self.listed += calls.observations
+            if calls.cache in ("both", "read"):
+                self.with_cache += calls.observations
+                self._cache_read += calls.cache_read
+                self._input_with_cache += calls.input
 
     @property
-    def lacks_ids(self) -> bool:
-        return self.with_id < self.observations
+    def has_unlisted(self) -> bool:
+        """Whether some observation may stand for several calls, or repeat another."""
+        return self.listed < self.observations
 
     def measures(self) -> MeasureFields:
-        """One observation with no id takes away the count and the average (R5)."""
+        """Return the figures. One unlisted observation takes away the count and average (R5)."""
         some, cached = bool(self.observations), bool(self.with_cache)
-        invocations = self.with_id if some and not self.lacks_ids else None
+        invocations = self.listed if some and not self.has_unlisted else None
         return {
             "input": self.input if some else None,
             "uncached_input": self._input_with_cache - self._cache_read if cached else None,
@@ -56,6 +60,8 @@ class Calls:
 
 
 class Owner:
+    """The detail of one Run or one session."""
+
     def __init__(self) -> None:
         self.activity: list[Activity] = []
         self.blocks: list[BlockUse] = []
@@ -63,24 +69,30 @@ class Owner:
 
     @property
     def root(self) -> list[Activity]:
-        return [each for each in self.activity if each.origin == "root"]
+        return [calls for calls in self.activity if calls.origin == "root"]
 
     def models(self) -> list[str]:
-        return sorted({each.model for each in self.root if each.model})
+        return sorted({calls.model for calls in self.root if calls.model})
 
     def side_usage(self) -> list[Share]:
-        return shares((each.origin, each.input, each.output) for each in self.activity)
+        return shares((calls.origin, calls.input, calls.output) for calls in self.activity)
 
     def values(self, fact: str) -> Counter[str]:
+        """Count the values that were noted for one kind of fact."""
         found: Counter[str] = Counter()
-        for each in self.facts:
-            if each.fact == fact:
-                found[each.value] += each.times
+        for noted in self.facts:
+            if noted.fact == fact:
+                found[noted.value] += noted.times
         return found
 
 
+def root_calls(owners: Iterable[Owner]) -> Calls:
+    """Add up the root calls of several Runs or sessions."""
+    return Calls(calls for owner in owners for calls in owner.root)
+
+
 def shares(parts: Iterable[tuple[str, int, int]]) -> list[Share]:
-    """Input and output by reason, largest first, without root."""
+    """Add up input and output by reason, largest first, leaving out root."""
     sums: dict[str, list[int]] = defaultdict(lambda: [0, 0])
     for reason, input, output in parts:
         sums[reason][0] += input
@@ -93,8 +105,8 @@ def shares(parts: Iterable[tuple[str, int, int]]) -> list[Share]:
     return sorted(found, key=lambda share: (-share.input, share.reason))
 
 
-def split_by_owner(evidence: DetailRows) -> tuple[dict[str, Owner], dict[str, Owner]]:
-    """The Runs and the sessions. Usage that was sent with no launch is in neither."""
+def split_by_owner(detail: DetailRows) -> tuple[dict[str, Owner], dict[str, Owner]]:
+    """Return the Runs and the sessions, by label. Events sent with no launch are in neither."""
     runs: dict[str, Owner] = defaultdict(Owner)
     sessions: dict[str, Owner] = defaultdict(Owner)
     nobody = Owner()
@@ -102,10 +114,10 @@ def split_by_owner(evidence: DetailRows) -> tuple[dict[str, Owner], dict[str, Ow
     def owner_of(row: Activity | BlockUse | Fact) -> Owner:
         return runs[row.run] if row.run else sessions[row.session] if row.session else nobody
 
-    for activity in evidence.activity:
+    for activity in detail.activity:
         owner_of(activity).activity.append(activity)
-    for block in evidence.blocks:
+    for block in detail.blocks:
         owner_of(block).blocks.append(block)
-    for fact in evidence.facts:
+    for fact in detail.facts:
         owner_of(fact).facts.append(fact)
     return runs, {label: owner for label, owner in sessions.items() if owner.activity}

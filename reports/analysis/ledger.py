@@ -7,7 +7,9 @@ from agentteam.core import limits
 from agentteam.core.model import blocks
 from agentteam.core.model.blocks import BlockClass
 from agentteam.core.model.quality import State
-from agentteam.reports.analysis.model import (
+
+from .grouping import Owner, root_calls
+from .model import (
     ContextSizes,
     Ledger,
     LedgerRow,
@@ -15,26 +17,29 @@ from agentteam.reports.analysis.model import (
     ToolOutput,
 )
 
-from .grouping import Calls, Owner
-
 
 class _Row:
-    __slots__ = ("calls", "declared", "exposure", "materialized", "uses")
+    """The sums for one block, over several Runs and sessions."""
+
+    __slots__ = ("calls", "declared", "exposure", "materialized", "owners", "uses")
 
     def __init__(self) -> None:
-        self.materialized = self.exposure = self.calls = self.uses = 0
+        self.materialized = self.exposure = self.calls = self.uses = self.owners = 0
         self.declared = True
 
     @property
     def size(self) -> int:
-        return round(self.exposure / self.calls) if self.calls else self.materialized
+        """The mean size in the calls that held the block, or else in its Runs and sessions."""
+        if self.calls:
+            return round(self.exposure / self.calls)
+        return round(self.materialized / max(self.owners, 1))
 
 
 class ContextUse:
     """The context of some Runs and sessions together."""
 
     def __init__(self, owners: Sequence[Owner]) -> None:
-        self._calls = Calls(each for owner in owners for each in owner.root)
+        self._calls = root_calls(owners)
         self._rows: dict[tuple[str, str], _Row] = {}
         for use in (use for owner in owners for use in owner.blocks):
             if (row := self._rows.get((use.kind, use.block))) is None:
@@ -43,6 +48,7 @@ class ContextUse:
             row.exposure += use.exposure
             row.calls += use.calls
             row.uses += use.uses
+            row.owners += bool(use.materialized)
             row.declared &= bool(use.declared)
         self._blocks = {
             (kind, id): row
@@ -55,6 +61,7 @@ class ContextUse:
 
     @property
     def sizes_state(self) -> State | None:
+        """Why the sizes are missing or short, or None if they are complete."""
         if not self._blocks and not self._whole:
             return "unsupported"
         complete = self._declared or 0 < self._calls.exposed == self._calls.observations
@@ -62,12 +69,15 @@ class ContextUse:
 
     @property
     def exposure_state(self) -> State | None:
+        """Why exposure is missing or short, or None if it is complete (C3)."""
         calls = self._calls
         if not calls.exposed and not any(row.calls for row in self._of("controllable")):
             return "unsupported"
         return None if calls.exposed == calls.observations else "limited"
 
     def sizes(self) -> ContextSizes:
+        """Add up the blocks by class."""
+
         def materialized(rows: list[_Row]) -> int | None:
             return sum(row.materialized for row in rows) if rows or self._whole else None
 
@@ -80,6 +90,7 @@ class ContextUse:
         )
 
     def ledger(self, most: int = limits.LEDGER_ROWS) -> Ledger:
+        """List the `most` largest blocks and tools."""
         rows = [
             LedgerRow(
                 id=id,
@@ -103,7 +114,9 @@ class ContextUse:
         ]
         input = self._calls.input if self._calls.observations else None
         explained = sum(row.exposure for row in self._rows.values())
+        states = {"materialized": self.sizes_state, "exposure": self.exposure_state}
         return Ledger(
+            limited=[key for key, state in states.items() if state],
             truncated=max(len(rows), len(tools)) > most,
             blocks=rows[:most],
             tool_output=tools[:most],
@@ -112,13 +125,15 @@ class ContextUse:
         )
 
     def opportunities(self) -> list[Opportunity]:
+        """List the controllable blocks with the most exposure, then those never used."""
         controllable = [
             (id, row)
             for (kind, id), row in sorted(self._blocks.items(), key=_largest_first)
             if kind == "controllable" and row.exposure
         ]
         top = [
-            self._opportunity("exposure", *each) for each in controllable[: limits.OPPORTUNITIES]
+            self._opportunity("exposure", id, row)
+            for id, row in controllable[: limits.OPPORTUNITIES]
         ]
         return [*top, *list(self._unused(controllable))[: limits.LEDGER_ROWS]]
 
@@ -156,7 +171,7 @@ class ContextUse:
         return [row for (kind, _), row in self._blocks.items() if kind == wanted]
 
     def _exposure(self, row: _Row) -> int | None:
-        """Zero only where every call's context is known, and none held the block."""
+        """Return a block's exposure, which is zero only if every call's context is known."""
         calls = self._calls
         return row.exposure if row.calls or 0 < calls.exposed == calls.observations else None
 

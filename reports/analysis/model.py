@@ -22,7 +22,15 @@ class _Model(Struct, kw_only=True, rename="camel"):
     pass
 
 
+class Bounded(_Model, kw_only=True):
+    """A group of figures that says which of them are inexact, by their JSON keys."""
+
+    limited: list[str] = []  # lower bounds
+
+
 class Scope(_Model, kw_only=True):
+    """What a report covers."""
+
     kind: Literal["window", "agent", "run"]
     window: str | None  # as requested, such as 24h; None for a Run
     window_ms: int | None
@@ -32,7 +40,9 @@ class Scope(_Model, kw_only=True):
     run_ref: str | None = None
 
 
-class Measures(_Model, kw_only=True):
+class Measures(Bounded, kw_only=True):
+    """The measured figures of some root calls."""
+
     input: int | None
     uncached_input: int | None
     cache_read: int | None
@@ -43,19 +53,23 @@ class Measures(_Model, kw_only=True):
 
 
 class Share(_Model, kw_only=True):
+    """Usage that is not a root call of a Run, for one reason."""
+
     reason: Reason
     input: int
     output: int
 
 
-class Unattributed(_Model, kw_only=True):
+class Unattributed(Bounded, kw_only=True):
+    """All usage that is not a root call of a Run."""
+
     input: int | None
     output: int | None
     by_reason: list[Share]
 
 
 class ContextSizes(_Model, kw_only=True):
-    """Estimates, never added to measured tokens."""
+    """Estimated sizes of context by class, which are never added to measured tokens."""
 
     compiled: int | None
     controllable: int | None
@@ -64,6 +78,8 @@ class ContextSizes(_Model, kw_only=True):
 
 
 class LedgerRow(_Model, kw_only=True):
+    """One block of context."""
+
     id: str
     kind: BlockClass = field(name="class")
     declared: bool
@@ -74,18 +90,22 @@ class LedgerRow(_Model, kw_only=True):
 
 
 class ToolOutput(_Model, kw_only=True):
+    """What one tool returned."""
+
     tool: str
     materialized: int
     exposure: int | None
 
 
 class Estimator(_Model, kw_only=True):
+    """The method by which sizes were estimated."""
+
     name: str = ESTIMATOR
     version: int = ESTIMATOR_VERSION
 
 
-class Ledger(_Model, kw_only=True):
-    """Estimates, largest exposure first."""
+class Ledger(Bounded, kw_only=True):
+    """The estimated sizes of blocks and tool output, largest exposure first."""
 
     estimator: Estimator = field(default_factory=Estimator)
     truncated: bool
@@ -96,6 +116,8 @@ class Ledger(_Model, kw_only=True):
 
 
 class Opportunity(_Model, kw_only=True):
+    """A block that the operator could shrink or remove."""
+
     kind: Literal["exposure", "unused_mcp_server", "unused_skill"]
     id: str
     size: int
@@ -104,11 +126,15 @@ class Opportunity(_Model, kw_only=True):
 
 
 class Gauge(_Model, kw_only=True):
+    """The last reading of how full a context window was."""
+
     used: int
     size: int
 
 
 class Call(_Model, kw_only=True):
+    """One call of a Run."""
+
     at: str
     origin: Origin
     model: str | None
@@ -120,7 +146,7 @@ class Call(_Model, kw_only=True):
 
 
 class Run(Measures, kw_only=True):
-    """Its measures are those of its root calls."""
+    """One recorded launch. The measures are those of its root calls."""
 
     run_ref: str
     agent_ref: str
@@ -151,7 +177,9 @@ class Session(Measures, kw_only=True):
     ledger: Ledger
 
 
-class SessionUsage(_Model, kw_only=True):
+class SessionUsage(Bounded, kw_only=True):
+    """The sessions' own calls, added up."""
+
     sessions: int
     input: int | None
     invocations: int | None
@@ -167,13 +195,15 @@ class Attribution(_Model, kw_only=True):
 
 
 class AgentSummary(Attribution, kw_only=True):
+    """One Agent's part of the summary."""
+
     agent_ref: str
     agent: str
     runs: int
 
 
 class Summary(Attribution, kw_only=True):
-    """The measures below are those of `root_runtime_input` alone."""
+    """The scope's usage. The measures below are those of `root_runtime_input` alone."""
 
     uncached_input: int | None
     cache_read: int | None
@@ -183,9 +213,12 @@ class Summary(Attribution, kw_only=True):
     average_input_per_invocation: float | None
     context: ContextSizes
     session_usage: SessionUsage
+    limited: list[str] = []  # as in Bounded
 
 
 class Analysis(_Model, kw_only=True):
+    """The whole report."""
+
     schema: str = ANALYSIS_SCHEMA
     portable: bool = False
     snapshot_at: str

@@ -4,8 +4,8 @@ A plain `str` is the product's own wording. Text from a log, a file or a user mu
 `UserText`, so that each writer can keep it from being read as markup, an escape or a formula.
 """
 
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -145,6 +145,11 @@ class Chart(Struct, frozen=True):
 
 Element = Heading | Paragraph | Items | Table | Chart
 Document = Sequence[Element]
+
+
+def marked(kind: type[Figure], group: Mapping[str, Any], key: str) -> Figure:
+    """Return one figure of a report's JSON object, with the mark that the builder decided on."""
+    return kind(group[key], key in group.get("limited", ()), key in group.get("approximate", ()))
 
 
 def share_of(part: float | None, whole: float | None) -> Share:

@@ -10,14 +10,22 @@ REASONS = {
     "ambiguous_launch": "claimed by two launches",
     "detail_not_kept": "detail not kept",
 }
-BLOCK_CLASSES = {"controllable": "yours", "required_payload": "task", "runtime": "runtime"}
+BLOCK_CLASSES = {
+    "controllable": "yours",
+    "required_payload": "task",
+    "runtime": "runtime",
+    "conversation": "tool output",
+}
 DELTAS = {
     "input": "Root input",
     "uncachedInput": "Root uncached input",
     "cacheRead": "Root cache read",
     "invocations": "Root invocations",
+    "output": "Root output",
+    "costUsd": "Root cost",
     "unattributedInput": "Unattributed input",
     "totalObservedInput": "Total observed input",
+    "totalCostUsd": "Total cost",
     "controllableMaterialized": "Controllable, materialized",
 }
 ROW_CHANGES = {

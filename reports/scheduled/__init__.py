@@ -1,6 +1,7 @@
 """The files of a scheduled report: JSON, Markdown, CSV and self-contained HTML."""
 
 from collections.abc import Callable
+from typing import cast
 
 import msgspec
 
@@ -15,8 +16,7 @@ from agentteam.reports.render.csv import as_csv
 from agentteam.reports.render.html import as_html
 from agentteam.reports.render.markdown import as_markdown
 from agentteam.reports.render.views.scheduled import (
-    local_content,
-    portable_content,
+    scheduled_content,
     scheduled_document,
     scheduled_sheet,
 )
@@ -24,31 +24,36 @@ from agentteam.reports.requests import UsageRequest
 
 
 def usage_requests(schedule: Schedule, analysis: Analysis) -> list[UsageRequest]:
-    """Over the analysis's own window. A portable report never even asks for names."""
+    """Return the requests for the usage tables, over the analysis's own window.
+
+    A portable schedule has no grouping by name, so its report never reads one.
+    """
     period: Grouping = "hour" if (analysis.scope.window_ms or 0) <= 2 * DAY else "day"
-    groupings: list[Grouping] = [period] if schedule.portable else [period, "agent", "model"]
+    default: list[Grouping] = [period] if schedule.portable else [period, "agent", "model"]
     return [
         UsageRequest(
-            by=[grouping],
+            by=[cast(Grouping, grouping)],
             since=analysis.scope.since,
             timezone=str(schedule.zone()),
             agent=schedule.agent,
+            host=schedule.host,
         )
-        for grouping in groupings
+        for grouping in dict.fromkeys(schedule.by or default)
     ]
 
 
 def render(
     schedule: Schedule, analysis: Analysis, usage: list[UsageReport], key: Key, folder: str
 ) -> dict[str, bytes]:
-    """Each file's content, by its extension."""
+    """Return each file's content, by its extension."""
+    portable = None
     if schedule.portable:
         as_json = export_analysis(analysis, key, names_folder=folder)
-        # Read back, so that the other formats can show only what the allow-list let through.
-        content = portable_content(read_portable(as_json, schedule.name), usage[0])
+        # Read back, so that the other formats show only names that the allow-list let through.
+        portable = read_portable(as_json, schedule.name)
     else:
         as_json = msgspec.json.format(msgspec.json.encode(analysis)) + b"\n"
-        content = local_content(analysis, usage)
+    content = scheduled_content(analysis, usage, portable, schedule.host)
     writers: dict[Format, tuple[str, Callable[[], bytes]]] = {
         "json": ("json", lambda: as_json),
         "markdown": ("md", lambda: as_markdown(scheduled_document(content)).encode()),

@@ -1,6 +1,8 @@
-// Numbers and times as people read them. Numbers are written as the terminal's tables write them.
+// Numbers and times as people read them. Numbers are written as reports/render/figures.py
+// writes them, and one table of cases tests both.
 
-const numbers = (options) => new Intl.NumberFormat("en-US", options).format;
+const numbers = (options) =>
+  new Intl.NumberFormat("en-US", { roundingMode: "halfEven", ...options }).format;
 const short = numbers({
   notation: "compact",
   minimumSignificantDigits: 3,
@@ -15,16 +17,21 @@ export const exact = numbers({ maximumFractionDigits: 6 });
 export const compact = (value) =>
   Math.abs(value) < 1e4 ? whole(value) : short(value).replace("K", "k");
 export const tick = (value) => shortest(value).replace("K", "k");
-export const money = (value, marked) =>
-  value > 0 && value < 0.005 && !marked ? "<$0.01" : dollars(value);
 export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const share = (part, all) => (part == null || !all ? null : part / all);
 
-export function percent(value) {
-  if (value === 0 || value === 1) return `${100 * value}%`;
-  if (value > 0 && value < 0.0005) return "<0.1%";
-  return value < 1 && value >= 0.9995 ? ">99.9%" : `${(100 * value).toFixed(1)}%`;
+/** After a mark such as "≥", a "<" would contradict it, so a marked figure gets more digits. */
+export function money(value, marked) {
+  if (!(value > 0 && value < 0.005)) return dollars(value);
+  return marked ? `$${value.toFixed(4)}` : "<$0.01";
 }
+
+export function percent(value) {
+  if (value > 0 && value <= 0.005) return "<1%";
+  return value >= 0.995 && value < 1 ? ">99%" : `${whole(100 * value)}%`;
+}
+
+export const capitalized = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 function times(options) {
   const format = new Intl.DateTimeFormat("en-US", { hourCycle: "h23", ...options });

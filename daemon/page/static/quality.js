@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { compact, exact } from "./format.js";
 import { card, prose } from "./parts.js";
+import { status } from "./status.js";
 import { explains } from "./tooltip.js";
 
 const STATES = {
@@ -14,7 +15,11 @@ const STATES = {
 const NAMES_SHOWN = 4;
 
 export const about = (flags, ...fields) => flags.filter((flag) => fields.includes(flag.field));
-export const isLimited = (flags) => flags.some((flag) => flag.state === "limited");
+const isLimited = (flags) => flags.some((flag) => flag.state === "limited");
+
+/** The mark before a figure, as the report decided for the row, Run or summary that holds it. */
+export const markOf = (name, { limited, approximate }) =>
+  approximate?.includes(name) ? "~" : limited?.includes(name) ? "≥" : "";
 
 /** A figure that the report does not have, for a reason that it gives no flag for. */
 export const lacking = (reason) => [{ state: "no_data", code: "", reason }];
@@ -23,16 +28,16 @@ export const lacking = (reason) => [{ state: "no_data", code: "", reason }];
  * A null value is a gap, never zero. `mark` goes before a value that is a bound or approximate,
  * `name` is the figure's key in the JSON, and `spelled` names the state in a word.
  */
-export function figure(value, { format = compact, flags = [], mark, name, spelled = false } = {}) {
-  const sign = mark ?? (isLimited(flags) ? "≥" : "");
+export function figure(value, options = {}) {
+  const { format = compact, flags = [], mark = "", name, spelled = false } = options;
   const shown =
     value == null
       ? h("span.gap", {}, "n/a")
       : h(
           "data",
           { value, title: exact(value) },
-          sign && h("span.mark", {}, sign),
-          format(value, sign),
+          mark && h("span.mark", {}, mark),
+          format(value, mark),
         );
   const worded = spelled && (value == null || isLimited(flags));
   return h("span.figure", { "data-figure": name }, shown, badge(flags, worded));
@@ -81,7 +86,9 @@ function cause({ state, subjects, reason, advice }) {
   );
 }
 
-export function qualityCard(flags) {
+/** The causes, without the standing limits of runtimes, which only a figure's badge gives. */
+export function qualityCard(all) {
+  const flags = all.filter((flag) => !status.standingLimits.includes(flag.code));
   if (!flags.length) return null;
   return card(
     { title: "Data quality", id: "quality" },

@@ -6,7 +6,7 @@ const RETRY_MS = 2000;
 const HIDDEN_MS = 60_000;
 
 /** The daemon's last word on itself. It is `lost` while it cannot be asked. */
-export const status = { progress: [0, 0] };
+export const status = { progress: [0, 0], standingLimits: [] };
 
 let seen = "";
 let waiting = new AbortController();

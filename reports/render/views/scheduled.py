@@ -1,19 +1,23 @@
 """A scheduled report, as a document and as one table for CSV."""
 
-from collections.abc import Iterator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
 
 from agentteam.core.model import quality
-from agentteam.reports.analysis.model import Analysis
+from agentteam.reports.analysis.model import Analysis, Summary
 from agentteam.reports.comparison.reasons import scope_in_words
 from agentteam.reports.models import UsageReport
+from agentteam.reports.periods import PERIODS
 from agentteam.reports.portable import model
-from agentteam.reports.portable.flags import is_limited, ledger_lacks, portable_flags
+from agentteam.reports.portable.flags import portable_flags
 from agentteam.reports.render.document import (
     Chart,
     Column,
     Count,
     Document,
+    Dollars,
     Element,
     Figure,
     Heading,
@@ -22,11 +26,11 @@ from agentteam.reports.render.document import (
     Row,
     Table,
     UserText,
+    marked,
 )
 from agentteam.reports.render.figures import ABOUT, AT_LEAST, MISSING
 
 from .quality import STANDING_LIMITS
-from .usage import cost_of
 
 ROWS = 50  # of a list by name. The CSV and JSON files have every row.
 _LEGEND = (
@@ -115,70 +119,71 @@ def _section_elements(section: Section) -> Iterator[Element]:
         yield Paragraph(f"{rest:,} smaller rows are left out here; the CSV format has them.", "dim")
 
 
-def portable_content(report: model.Portable, usage: UsageReport) -> Content:
-    flags = [*report.data_quality, *portable_flags(usage.data_quality)]
-    audience = "Portable: it names no Agent, model or path, and your blocks' names are hashed."
-    return _content(report, [usage], flags, [audience])
-
-
-def local_content(report: Analysis, usage: list[UsageReport]) -> Content:
-    flags = [*report.data_quality, *(flag for part in usage for flag in part.data_quality)]
-    return _content(report, usage, flags, ["Not portable: it names Agents, models and blocks."])
-
-
-def _content(
-    report: model.Portable | Analysis, usage: list[UsageReport], flags: Flags, facts: list[str]
+def scheduled_content(
+    analysis: Analysis, usage: list[UsageReport], portable: model.Portable | None, host: str | None
 ) -> Content:
-    scope = scope_in_words(report.scope.kind, report.scope.window_ms, report.scope.agent_count)
-    own = (
-        portable_flags(report.data_quality) if isinstance(report, Analysis) else report.data_quality
-    )
-    sections = [_summary(report, own), *map(_usage, usage), *_ledger(report, own)]
+    """Gather a report's sections. Given `portable`, all names and reasons come from it alone."""
+    usage_flags = [flag for report in usage for flag in report.data_quality]
+    flags: Flags
+    if portable is None:
+        flags = [*analysis.data_quality, *usage_flags]
+        audience = "Not portable: it names Agents, models and blocks."
+    else:
+        flags = [*portable.data_quality, *portable_flags(usage_flags)]
+        audience = "Portable: it names no Agent, model or path, and your blocks' names are hashed."
+    scope = analysis.scope
+    covered = scope_in_words(scope.kind, scope.window_ms, scope.agent_count)
+    facts = [f"{covered}, up to {analysis.snapshot_at[:19].replace('T', ' ')} UTC.", audience]
+    sections = [_summary(analysis.summary), *map(_usage, usage)]
+    if host is not None:
+        hosts = "all hosts" if host == "all" else "the chosen host"
+        facts.append(f"Usage is that of {hosts}. The summary and the blocks are this machine's.")
+        totals = [("Total", _usage_figures(msgspec.to_builtins(usage[0].totals)))]
+        sections.insert(0, Section("total", f"Usage of {hosts}", "measured", "", _USAGE, totals))
+    sections += _ledger(portable or analysis, analysis.ledger.limited)
     return Content(
-        facts=[f"{scope}, up to {report.snapshot_at[:19].replace('T', ' ')} UTC.", *facts],
+        facts=facts,
         sections=[section for section in sections if section.rows],
         flags=list({(flag.state, flag.field, flag.reason): flag for flag in flags}.values()),
     )
 
 
-def _summary(report: model.Portable | Analysis, flags: list[model.Flag]) -> Section:
-    summary = report.summary
-    sessions, total = summary.session_usage, "totalObservedInput"
-    # Each with the field whose flags make it a lower bound. An average is none.
+def _summary(summary: Summary) -> Section:
+    """Return the summary, which holds only numbers, with the Runs first if there are any."""
+    root, rest, sessions = (
+        msgspec.to_builtins(group)
+        for group in (summary, summary.unattributed_usage, summary.session_usage)
+    )
     of_runs = [
-        ("Root input of Runs", summary.root_runtime_input, "rootRuntimeInput"),
-        ("Root uncached input", summary.uncached_input, "uncachedInput"),
-        ("Root cache read", summary.cache_read, "cacheRead"),
-        ("Root output", summary.output, "output"),
-        ("Root invocations", summary.invocations, "invocations"),
-        ("Root input per invocation", summary.average_input_per_invocation, ""),
+        ("Root input of Runs", root, "rootRuntimeInput"),
+        ("Root uncached input", root, "uncachedInput"),
+        ("Root cache read", root, "cacheRead"),
+        ("Root output", root, "output"),
+        ("Root invocations", root, "invocations"),
+        ("Root input per invocation", root, "averageInputPerInvocation"),
     ]
     of_the_rest = [
-        ("Unattributed input", summary.unattributed_usage.input, total),
-        ("Input of sessions with no launch", sessions.input, total),
-        ("Invocations of those sessions", sessions.invocations, total),
-        ("Their input per invocation", sessions.average_input_per_invocation, ""),
+        ("Unattributed input", rest, "input"),
+        ("Input of sessions with no launch", sessions, "input"),
+        ("Invocations of those sessions", sessions, "invocations"),
+        ("Their input per invocation", sessions, "averageInputPerInvocation"),
     ]
     figures = [
-        ("Total observed input", summary.total_observed_input, total),
+        ("Total observed input", root, "totalObservedInput"),
         *(of_runs + of_the_rest if summary.observations else of_the_rest + of_runs),
     ]
-    rows = [(name, [Count(value, is_limited(flags, field))]) for name, value, field in figures]
+    rows = [(name, [marked(Count, group, key)]) for name, group, key in figures]
     return Section("summary", "Summary", "measured", "Figure", {"value": "Value"}, rows)
+
+
+def _usage_figures(group: Mapping[str, Any]) -> list[Figure]:
+    return [marked(Dollars if key == "costUsd" else Count, group, key) for key in _USAGE]
 
 
 def _usage(usage: UsageReport) -> Section:
     [grouping] = usage.by
-    rows = []
-    for row in usage.rows:
-        limited = row["limited"] if isinstance(row["limited"], list) else []
-        values = {key: value for key, value in row.items() if isinstance(value, int | float)}
-        figures: list[Figure] = [
-            cost_of(row) if key == "costUsd" else Count(values.get(key), key in limited)
-            for key in _USAGE
-        ]
-        rows.append((str(row[grouping]), figures))
-    timed = grouping in ("hour", "day")
+    rows = [(str(row[grouping]), _usage_figures(row)) for row in usage.rows]
+    timed = grouping in PERIODS
     if not timed:
         rows.sort(key=lambda row: -(row[1][3].value or 0))
     return Section(
@@ -189,14 +194,14 @@ def _usage(usage: UsageReport) -> Section:
         columns=_USAGE,
         rows=rows,
         named=not timed,
-        charted="total",
+        charted="total" if grouping in _STEP_SECONDS or not timed else None,
     )
 
 
-def _ledger(report: model.Portable | Analysis, flags: list[model.Flag]) -> Iterator[Section]:
+def _ledger(report: model.Portable | Analysis, limited: list[str]) -> Iterator[Section]:
     ledger = report.ledger
-    partial = ledger_lacks(flags, "controllableExposure")
-    unseen = ledger_lacks(flags, "compiled")
+    partial = "exposure" in limited
+    unseen = "materialized" in limited
     method = f"estimated as {ledger.estimator.name}, version {ledger.estimator.version}"
     yield Section(
         key="ledger",

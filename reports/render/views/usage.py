@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from agentteam.reports.models import UsageReport
+from agentteam.reports.periods import PERIODS
 from agentteam.reports.render.document import (
     Bar,
     Cell,
@@ -19,6 +20,7 @@ from agentteam.reports.render.document import (
     Table,
     Tokens,
     UserText,
+    marked,
 )
 
 from .quality import quality_notes
@@ -28,7 +30,6 @@ _CSV_FIGURES = (
     "input", "uncachedInput", "cacheRead", "cacheWrite", "output", "total",
     "cacheHitRate", "calls", "inputPerCall", "costUsd",
 )  # fmt: skip
-_PERIODS = ("hour", "day", "week", "month")
 
 
 def usage_document(report: UsageReport) -> Document:
@@ -51,7 +52,7 @@ def usage_document(report: UsageReport) -> Document:
     totals = _figures(msgspec.to_builtins(report.totals))
     rows.append(Row(["total", *[""] * (len(report.by) - 1), *totals], "bold"))
     columns = [
-        *(Column(key, "keep" if key in _PERIODS else "fold") for key in report.by),
+        *(Column(key, "keep" if key in PERIODS else "fold") for key in report.by),
         *[Column()] * (not report.by),
         Column("input"),
         Column("cached"),
@@ -80,12 +81,6 @@ def usage_sheet(report: UsageReport) -> Table:
     return Table([Column(key) for key in (*report.by, *_CSV_FIGURES, "limited")], rows)
 
 
-def cost_of(group: Mapping[str, Any]) -> Dollars:
-    """Return the cost of a row or of the totals, marked as the builder decided."""
-    marks = ("costUsd" in group.get(key, ()) for key in ("limited", "approximate"))
-    return Dollars(group["costUsd"], *marks)
-
-
 def _figures(group: Mapping[str, Any]) -> list[Cell]:
     limited = group.get("limited", ())
     return [
@@ -94,5 +89,5 @@ def _figures(group: Mapping[str, Any]) -> list[Cell]:
         Tokens(group["output"], "output" in limited),
         Tokens(group["calls"], "calls" in limited),
         Tokens(group["inputPerCall"]),
-        "unpriced" if group["costUsd"] is None else cost_of(group),
+        "unpriced" if group["costUsd"] is None else marked(Dollars, group, "costUsd"),
     ]

@@ -12,6 +12,9 @@ from agentteam.core.home.switch import Switch
 from agentteam.core.text import compact
 from support.browser import click, figures, link_of, rows, settled, visit
 from support.machine import Machine
+from support.numbers import NUMBERS
+
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
 MEASURES = ("input", "invocations", "averageInputPerInvocation", "output")
 
@@ -44,8 +47,10 @@ def test_overview_equals_usage(sample, page):
     visit(page, "range=all&by=model")
     usage = sample.cli_json("usage", "--all", "--by", "model")
     shown = figures(page.locator(".tiles"))
-    assert shown == part(usage["totals"], usage["totals"].keys() - {"cacheWrite"})
-    assert as_printed(sample, page)["totals"] == pytest.approx(usage["totals"])
+    assert shown == part(
+        usage["totals"], usage["totals"].keys() - {"cacheWrite", "limited", "approximate"}
+    )
+    assert part(as_printed(sample, page)["totals"], shown) == pytest.approx(shown)
     columns = ("total", "costUsd", "cacheHitRate", "calls", "inputPerCall")
     largest_first = sorted(usage["rows"], key=lambda row: -row["total"])
     assert rows(page, "breakdown") == [(row["model"], part(row, columns)) for row in largest_first]
@@ -190,7 +195,10 @@ def test_every_view_fits_400_px_in_both_themes(sample, new_visitor):
     assert len(backgrounds) == 2
 
 
-def test_numbers_are_shortened_as_in_the_terminal(page):
-    numbers = [0, 9_999, 10_000, 99_949, 99_951, 999_499, 999_501, 1_070_000, 41_234_567_890]
-    script = "async all => all.map((await import('/static/format.js')).compact)"
-    assert page.evaluate(script, numbers) == [compact(number) for number in numbers]
+def test_the_page_formats_numbers_as_the_terminal_does(page):
+    script = """async cases => {
+        const format = await import('/static/format.js');
+        return cases.map(([name, value]) => format[name](value));
+    }"""
+    cases = [(name, value) for _, name, value, _ in NUMBERS]
+    assert page.evaluate(script, cases) == [text for *_, text in NUMBERS]

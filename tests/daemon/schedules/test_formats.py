@@ -87,3 +87,10 @@ def test_the_page_is_self_contained_and_its_timeline_keeps_idle_hours(machine):
         (62, 180),
         (82, 30),
     ]
+
+
+def test_by_chooses_the_usage_tables(machine):
+    found = cells(report(machine, "portable: false", "by: [month, runtime]")["csv"])
+    assert found["month", "2026-12", "input"][0] == "4500"
+    assert found["runtime", "codex", "input"][0] == "500"
+    assert not {"hour", "agent", "model"} & {section for section, _, _ in found}

@@ -1,22 +1,15 @@
 // Root input against unattributed input, and the reasons for the latter.
 
 import { h } from "../dom.js";
-import { moment, percent, share } from "../format.js";
+import { capitalized, moment, percent, share } from "../format.js";
 import { card, caveat, meter } from "../parts.js";
 import { link } from "../place.js";
-import { about, figure, lacking } from "../quality.js";
+import { about, figure, lacking, markOf } from "../quality.js";
+import { status } from "../status.js";
 import { swatch } from "../tooltip.js";
 import { differences, isDisabled, summaryFlags } from "./detail.js";
 
-export const REASONS = {
-  subagent: "Sub-agents",
-  compaction: "Compaction",
-  background: "Titles and suggestions",
-  unknown: "Calls that no line lists",
-  no_launch: "No recorded launch",
-  ambiguous_launch: "Claimed by two launches",
-  detail_not_kept: "Detail not kept",
-};
+export const reasonLabel = (reason) => capitalized(status.labels.reasons[reason]);
 
 export function attributionCard(analysis, place) {
   const {
@@ -29,8 +22,8 @@ export function attributionCard(analysis, place) {
     const own = about(all, name);
     const flags =
       value == null && !own.length ? lacking("No usage was found in this window.") : own;
-    // Input that lacks detail is still counted exactly.
-    const mark = name === "unattributedUsage" ? "" : undefined;
+    const mark =
+      name === "unattributedUsage" ? markOf("input", rest) : markOf(name, analysis.summary);
     const part = share(value, total);
     const shown = figure(value, { name, flags: name ? flags : [], mark, spelled: value == null });
     return h(
@@ -57,7 +50,7 @@ export function attributionCard(analysis, place) {
       {},
       line("", [swatch("root"), "Root calls of Runs"], root, "rootRuntimeInput"),
       line("", [swatch("other"), "Unattributed"], rest.input, "unattributedUsage"),
-      rest.byReason.map((each) => line("reason", REASONS[each.reason], each.input)),
+      rest.byReason.map((each) => line("reason", reasonLabel(each.reason), each.input)),
       line("sum", "Total observed", total, "totalObservedInput"),
     ),
     next,

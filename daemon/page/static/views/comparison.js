@@ -1,9 +1,10 @@
 // A comparison: its state, its reasons and its deltas. No colour says better or worse.
 
 import { h } from "../dom.js";
-import { moment, signed, whole } from "../format.js";
+import { moment, money, signed, whole } from "../format.js";
 import { card, prose } from "../parts.js";
 import { badge, figure, lacking } from "../quality.js";
+import { status } from "../status.js";
 import { table } from "../table.js";
 import { swatch } from "../tooltip.js";
 
@@ -15,15 +16,6 @@ const STATES = {
     "The two sides measure different things, so there is no delta.",
   ],
 };
-const MEASURED = {
-  input: "Root input",
-  uncachedInput: "Root uncached input",
-  cacheRead: "Root cache read",
-  invocations: "Root calls",
-  unattributedInput: "Unattributed input",
-  totalObservedInput: "Total observed input",
-};
-const CHANGES = { none: "", exposure: "calls", unknown: "no delta" };
 const LOWER_BOUND = [{ state: "limited", code: "", reason: "A side's figure is a lower bound." }];
 const ABSENT = lacking("A side lacks this figure, so it has no delta.");
 
@@ -73,7 +65,8 @@ function column(id, title, of, key, format) {
   const cell = (row) => {
     const delta = of(row);
     const flags = key !== "delta" ? [] : !delta ? ABSENT : delta.limited ? LOWER_BOUND : [];
-    return figure(delta?.[key], { name: id, format, flags, mark: "" });
+    const isCost = key !== "ratio" && /costUsd$/i.test(row.key);
+    return figure(delta?.[key], { name: id, format: isCost ? money : format, flags });
   };
   return { id, title, cell, value: (row) => of(row)?.[key] };
 }
@@ -91,7 +84,9 @@ function measuredCard(deltas) {
     column("ratio", "Ratio", of, "ratio", (ratio) => ratio.toFixed(3)),
     ...sides(of),
   ];
-  const rows = Object.entries(MEASURED).map(([key, name]) => ({ key, name }));
+  const rows = Object.entries(status.labels.deltas)
+    .filter(([key]) => key !== "controllableMaterialized") // an estimate, shown with the ledger
+    .map(([key, name]) => ({ key, name }));
   return card(
     { id: "measured", title: "Measured", note: "Candidate less baseline." },
     table({ id: "sort", label: "Measured", columns, rows }),
@@ -102,7 +97,7 @@ function ledgerCard({ controllableMaterialized: yours }, { state, estimator, blo
   const rows = [...blocks, ...toolOutput];
   const name = (row) => row.name ?? row.id;
   const change = (row) => {
-    const word = CHANGES[row.change] ?? row.change;
+    const word = status.labels.rowChanges[row.change];
     return [
       word && h("span.tag", {}, word),
       row.outsideVariable && h("span.flag.worded.limited", {}, "outside the variable"),
@@ -133,7 +128,6 @@ function ledgerCard({ controllableMaterialized: yours }, { state, estimator, blo
       name: "controllableMaterialized",
       format: signed,
       flags: yours.limited ? LOWER_BOUND : [],
-      mark: "",
     }),
   ];
   return card(

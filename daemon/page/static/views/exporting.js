@@ -12,7 +12,7 @@ const TEXTS = {
   tools: ["Tools", "Your name for the tools and permissions in force"],
 };
 const CHOICES = {
-  cacheState: ["Cache state", "When the Run began", ["unknown", "cold", "warm"]],
+  cacheState: ["Cache state", "When the Run began", ["", "cold", "warm", "unknown"]],
   outcome: ["Outcome", "Whether the task was done", ["unknown", "success", "failure"]],
 };
 
@@ -52,7 +52,7 @@ function draw(analysis, problem) {
       h(
         "select",
         { ...named(name), key: runRef },
-        values.map((value) => h("option", {}, value)),
+        values.map((value) => h("option", { value }, value || "as measured")),
       ),
     );
   const controllable = analysis.ledger.blocks.filter((block) => block.class === "controllable");
@@ -69,7 +69,7 @@ function draw(analysis, problem) {
       h(
         "p.muted",
         {},
-        "The file holds only aggregates and fingerprints, and free text is hashed. For a controlled comparison, declare all six, and the same on both sides.",
+        "The file holds only aggregates and fingerprints, and free text is hashed. For a controlled comparison, declare the changed variable and the outcome. What you leave out is taken from the Run.",
       ),
       Object.entries(TEXTS).map(text),
       h("div.pair", {}, Object.entries(CHOICES).map(choice)),

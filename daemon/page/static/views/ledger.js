@@ -1,33 +1,26 @@
 // The block ledger: what rode along in the calls. Every size in it is an estimate.
 
 import { h } from "../dom.js";
-import { compact, percent, share } from "../format.js";
+import { capitalized, compact, percent, share } from "../format.js";
 import { card, caveat, legend, meter } from "../parts.js";
-import { about, badge, figure, lacking } from "../quality.js";
+import { about, badge, figure, lacking, markOf } from "../quality.js";
+import { status } from "../status.js";
 import { table } from "../table.js";
 import { swatch } from "../tooltip.js";
 
-export const CLASSES = {
-  controllable: "Yours",
-  required_payload: "Task",
-  runtime: "Runtime",
-  conversation: "Tool output",
-};
-const ORDER = Object.keys(CLASSES);
+const ORDER = ["controllable", "required_payload", "runtime", "conversation"];
+const classLabel = (kind) => capitalized(status.labels.blockClasses[kind]);
 
 export function ledgerCards(ledger, flags) {
   const { blocks, toolOutput, input, unexplained, estimator } = ledger;
-  // What one Run cannot say only limits a ledger that has others.
-  const isPartial = blocks.some((row) => row.exposure != null);
-  const doubts = about(flags, "ledger", "compiled", "controllableExposure").map((flag) =>
-    isPartial ? { ...flag, state: "limited" } : flag,
-  );
+  const doubts = about(flags, "ledger", "compiled", "controllableExposure");
   const unknown = lacking("It is not known which calls carried this.");
   const estimate = (id, title, hint) => ({
     id,
     title,
     hint,
-    cell: (row) => figure(row[id], { name: id, flags: row[id] == null ? unknown : [] }),
+    cell: (row) =>
+      figure(row[id], { name: id, mark: markOf(id, ledger), flags: row[id] == null ? unknown : [] }),
   });
   const ofInput = (rows, largest = Math.max(...rows.map((row) => row.exposure))) => ({
     id: "share",
@@ -44,8 +37,8 @@ export function ledgerCards(ledger, flags) {
   const exposure = estimate("exposure", "Exposure", "Its size times the calls that carried it");
   const materialized = estimate(
     "materialized",
-    "Put in",
-    "Its size, each time that it was put into context",
+    "Loaded",
+    "Its size, added up over each time that it was loaded into context",
   );
   const named = (id, title) => ({
     id,
@@ -65,7 +58,7 @@ export function ledgerCards(ledger, flags) {
     text: true,
     value: (row) => ORDER.indexOf(row.class),
     cell: (row) =>
-      h("span.tag", { class: row.class === "controllable" && "yours" }, CLASSES[row.class]),
+      h("span.tag", { class: row.class === "controllable" && "yours" }, classLabel(row.class)),
   };
   const blockColumns = [
     named("id", "Block"),
@@ -119,7 +112,7 @@ function makeup({ blocks, toolOutput, input, unexplained, truncated }) {
   const byClass = Map.groupBy([...blocks, ...toolOutput], (row) => row.class ?? "conversation");
   const exposure = (kind) => byClass.get(kind)?.reduce((sum, row) => sum + row.exposure, 0);
   const parts = [
-    ...ORDER.map((kind) => [CLASSES[kind], kind, exposure(kind)]),
+    ...ORDER.map((kind) => [classLabel(kind), kind, exposure(kind)]),
     ["Unexplained", "unexplained", unexplained],
   ]
     .filter(([, , size]) => size > 0)

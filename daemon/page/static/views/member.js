@@ -4,11 +4,9 @@ import { h } from "../dom.js";
 import { compact, moment, percent, share } from "../format.js";
 import { card, tile, tiles } from "../parts.js";
 import { link } from "../place.js";
-import { about, badge, figure, lacking } from "../quality.js";
+import { about, badge, figure, lacking, markOf } from "../quality.js";
 import { table } from "../table.js";
-import { REASONS } from "./attribution.js";
-
-const RATIOS = ["cacheHitRate", "averageInputPerInvocation"];
+import { reasonLabel } from "./attribution.js";
 
 export const startOf = (member) => member.startedAt ?? member.firstBucketAt;
 export const cacheHitRate = (member) =>
@@ -32,7 +30,7 @@ export function measure(member, name, all, spelled) {
     flags,
     spelled,
     format: isRate ? percent : compact,
-    mark: RATIOS.includes(name) ? "" : undefined,
+    mark: markOf(name, member),
   });
 }
 
@@ -42,7 +40,7 @@ export function memberHeading(member, flags, ...actions) {
     [member.runtime, ...(member.versions ?? [])].join(" "),
     [member.models.join(", ") || "unknown model", badge(about(flags, "models"), false)],
     [
-      `${member.runRef ? "started" : "from about"} ${moment(startOf(member))}`,
+      `started ${moment(startOf(member))}`,
       badge(about(flags, "activeAtSnapshot"), false),
     ],
   ];
@@ -74,18 +72,21 @@ export function memberTiles(member, flags) {
       small("cacheRead", "cached"),
       small("uncachedInput", "uncached"),
     ]),
-    tile("Your exposure", large("controllableExposure"), [
+    tile("Input from your setup", large("controllableExposure"), [
       "An estimate",
-      small("controllable", "of your blocks"),
+      small("controllable", "tokens loaded"),
     ]),
   );
 }
 
 export function sideUsageCard(member, flags) {
   const columns = [
-    { id: "reason", title: "Origin", text: true, cell: (row) => REASONS[row.reason] },
-    { id: "input", title: "Input", cell: (row) => figure(row.input) },
-    { id: "output", title: "Output", cell: (row) => figure(row.output) },
+    { id: "reason", title: "Origin", text: true, cell: (row) => reasonLabel(row.reason) },
+    ...Object.entries({ input: "Input", output: "Output" }).map(([id, title]) => ({
+      id,
+      title,
+      cell: (row) => figure(row[id], { mark: markOf(id, row) }),
+    })),
   ];
   return card(
     {

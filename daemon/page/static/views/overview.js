@@ -8,12 +8,12 @@ import { compact, money, percent, share } from "../format.js";
 import { card, meter, notice, sameAs, tile, tiles } from "../parts.js";
 import { extent, periodFor, slotsOf, startOf, usageRange } from "../periods.js";
 import { FILTERS, link } from "../place.js";
-import { about, figure, isLimited, qualityCard } from "../quality.js";
+import { about, figure, markOf, qualityCard } from "../quality.js";
 import { table } from "../table.js";
 import { swatch } from "../tooltip.js";
 import { attributionCard } from "./attribution.js";
 import { loadDetail } from "./detail.js";
-import { GROUPS, markOf, timelineCard } from "./timeline.js";
+import { GROUPS, timelineCard } from "./timeline.js";
 
 export const title = "Overview";
 export const tab = "overview";
@@ -36,7 +36,7 @@ const FORMATS = { costUsd: money, cacheHitRate: percent };
 function concerning(flags, name) {
   // Tokens that are missing are missing from the cost too.
   const missing =
-    name === "costUsd" ? about(flags, "input").filter((flag) => flag.state === "limited") : [];
+    name === "costUsd" ? about(flags, "output").filter((flag) => flag.state === "limited") : [];
   return [...about(flags, ...CONCERNS[name]), ...missing];
 }
 
@@ -97,18 +97,14 @@ function totals({ totals: values, dataQuality }, course, period, slots) {
       highest,
     );
   const flagsOf = (name) => concerning(dataQuality, name);
-  const incomplete = isLimited(flagsOf("total"));
-  const limited = Object.keys(CONCERNS).filter(
-    (name) => (incomplete && name !== "calls") || isLimited(flagsOf(name)),
-  );
-  const small = (name) => figure(values[name], { name, mark: markOf(name, limited) });
+  const small = (name) => figure(values[name], { name, mark: markOf(name, values) });
   const large = (name) => {
     const flags = flagsOf(name);
     return figure(values[name], {
       name,
       flags,
       format: FORMATS[name],
-      mark: markOf(name, limited),
+      mark: markOf(name, values),
       spelled: true,
     });
   };
@@ -148,7 +144,7 @@ function breakdown({ rows, totals: all, dataQuality }, by, colourOf) {
         name: id,
         flags,
         format: FORMATS[id] ?? compact,
-        mark: markOf(id, row.limited),
+        mark: markOf(id, row),
       });
     },
   });

@@ -7,6 +7,7 @@ import * as format from "../format.js";
 import { card, choices, legend } from "../parts.js";
 import { PERIODS, isoDate, startOf } from "../periods.js";
 import { go } from "../place.js";
+import { markOf } from "../quality.js";
 import { tipRow } from "../tooltip.js";
 
 export const GROUPS = { agent: "Agent", runtime: "Runtime", model: "Model", origin: "Origin" };
@@ -17,12 +18,6 @@ const MEASURES = {
   costUsd: "Cost",
   calls: "Calls",
 };
-
-/** What goes before a figure, given the keys that are limited. A ratio is no bound. */
-export function markOf(name, limited) {
-  if (!limited.includes(name) || name === "cacheHitRate" || name === "inputPerCall") return "";
-  return name === "costUsd" && !limited.includes("input") ? "~" : "≥";
-}
 
 export function timelineCard({ by, period, slots, ranked, colourOf, course, stacks, show }) {
   const measure = Object.hasOwn(MEASURES, show) ? show : "total";
@@ -47,11 +42,9 @@ export function timelineCard({ by, period, slots, ranked, colourOf, course, stac
 
   const written = (rows) => {
     if (sum(rows) == null) return isCost ? "unpriced" : "not reported";
-    const limited = [
-      ...rows.flatMap((row) => row.limited),
-      ...(rows.some(isPartial) ? [measure] : []),
-    ];
-    const mark = markOf(measure, limited);
+    // A sum of rows is short if any row is, or lacks the figure.
+    const signs = rows.map((row) => (row[measure] == null ? "≥" : markOf(measure, row)));
+    const mark = ["≥", "~"].find((sign) => signs.includes(sign)) ?? "";
     return mark + (isCost ? format.money : format.compact)(sum(rows), mark);
   };
   const tip = (index) => [

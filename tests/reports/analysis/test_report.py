@@ -23,7 +23,7 @@ def test_r6_sessions_lead_a_report_that_has_no_runs(machine):
     machine.write(claude_path("s1/subagents/agent-1"), [answer("child", 2)])
     report = machine.analyze()
     own = {"sessions": 1, "input": 40_000, "invocations": 40, "averageInputPerInvocation": 1000}
-    assert report["summary"]["sessionUsage"] == own
+    assert report["summary"]["sessionUsage"].items() >= own.items()
     assert (report["runs"], reasons(report)) == ([], {"no_launch": 40_000, "subagent": 130})
     assert report["sessions"][0]["sideUsage"][0]["input"] == 130
     assert report["headline"].endswith(
