@@ -4,7 +4,19 @@ import re
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
-FOLDERS = "api cli collector config core daemon queries reports runtimes tsdb tests".split()
+FOLDERS = [
+    "api",
+    "cli",
+    "collector",
+    "config",
+    "core",
+    "daemon",
+    "queries",
+    "reports",
+    "runtimes",
+    "tsdb",
+    "tests",
+]
 
 
 def cited_rules(source):

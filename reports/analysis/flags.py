@@ -48,7 +48,7 @@ def gaps_outside_runs(data: ScopeData) -> Counter[tuple[str, str]]:
         counts[gap.code, gap.runtime] += gap.times
     runs = {launch.run for launch in data.launches}
     for fact in data.detail.facts:
-        origin, _, code = fact.value.partition(" ")
+        origin, code = fact.gap
         if fact.fact == "gap" and origin == "root" and fact.run in runs:
             counts[code, fact.runtime] -= fact.times
     return +counts
@@ -163,8 +163,7 @@ def run_flags(run: Run, launch: LaunchRecord, owner: Owner, start: int, horizon:
 
 def gap_flags(owner: Owner) -> Iterator[Flag]:
     """Yield the flags for the gaps in one Run's or session's log."""
-    for value, times in sorted(owner.values("gap").items()):
-        origin, _, code = value.partition(" ")
+    for (origin, code), times in sorted(owner.gaps().items()):
         if origin == "root":
             yield from flags_of_gap(code, times, {})
         elif code in GAPS_BY_CODE and {"input", "output"} & set(GAPS_BY_CODE[code].fields):

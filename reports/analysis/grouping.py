@@ -77,6 +77,14 @@ class Owner:
     def side_usage(self) -> list[Share]:
         return shares((calls.origin, calls.input, calls.output) for calls in self.activity)
 
+    def gaps(self) -> Counter[tuple[str, str]]:
+        """Count the gaps in the owner's log, by origin and code."""
+        found: Counter[tuple[str, str]] = Counter()
+        for fact in self.facts:
+            if fact.fact == "gap":
+                found[fact.gap] += fact.times
+        return found
+
     def values(self, fact: str) -> Counter[str]:
         """Count the values that were noted for one kind of fact."""
         found: Counter[str] = Counter()

@@ -93,7 +93,7 @@ def sample_of(launch: LaunchRecord, owner: Owner, root_complete: bool) -> RunSam
     build = [
         Block(id, "controllable", 0, content, declared=fact == "declared_build")
         for fact in ("build", "declared_build")
-        for id, _, content in (value.rpartition(" ") for value in sorted(owner.values(fact)))
+        for id, content in sorted({noted.block for noted in owner.facts if noted.fact == fact})
         if id
     ]
     return RunSample(

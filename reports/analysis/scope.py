@@ -70,9 +70,7 @@ def read_run(
         for call in detail.activity
     ]
     gaps = [
-        GapCount(
-            query.host, launch.agent, launch.runtime, fact.value.partition(" ")[2], 0, fact.times
-        )
+        GapCount(query.host, launch.agent, launch.runtime, fact.gap[1], 0, fact.times)
         for fact in detail.facts
         if fact.fact == "gap"
     ]

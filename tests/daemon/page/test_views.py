@@ -81,7 +81,10 @@ def test_each_bar_is_its_period_in_the_browsers_zone(sample, new_visitor, zone):
             })"""
         )
         totals = [total for (_, total), _ in groupby(tips) if total]
-        assert totals == [compact(row["total"]) for row in usage["rows"]]
+        marks = ["≥" * ("total" in row["limited"]) for row in usage["rows"]]
+        assert totals == [
+            m + compact(row["total"]) for m, row in zip(marks, usage["rows"], strict=True)
+        ]
 
 
 def test_range_and_filters_live_in_the_url(sample, page):

@@ -11,6 +11,8 @@ from support.browser import click, figures, link_of, rows, settled, visit
 from support.logs import SONNET, answer, claude_path
 from support.machine import lines
 
+pytestmark = [pytest.mark.browser, pytest.mark.slow]
+
 MARKUP = "<img src=x onerror=alert(1)>&\"'</option>"
 DECLARED = {"Case": "c", "Changed variable": "rules", "Workspace": "abc", "Tools": "default"}
 
@@ -138,7 +140,7 @@ def test_q2_a_missing_figure_is_a_gap_with_its_reason(host, visitor):
     shown = figures(page.locator(".tiles"))
     assert [shown[key] for key in ("input", "invocations", "cacheRead")] == [2800, None, None]
     page.locator('[data-figure="invocations"]').get_by_role("button").hover()
-    expect(page.locator("#tooltip")).to_contain_text("no call id")
+    expect(page.locator("#tooltip")).to_contain_text("not listed call by call")
     expect(page.locator("#calls .legend")).to_have_text("Cache use not reported")
     expect(page.locator("#gauge")).to_contain_text("n/a")
 

@@ -1,0 +1,28 @@
+"""A schedule that covers every host of a shared server."""
+
+import csv
+from pathlib import Path
+
+import pytest
+
+from agentteam.daemon.schedules.runner import run_now
+from support.team import sent
+
+pytestmark = [pytest.mark.server, pytest.mark.slow]
+
+
+def test_host_all_adds_up_the_team(server, new_machine):
+    new_machine(f"{server.settings}host: ann").ingest(sent(5))
+    schedule = "{name: team, host: all, by: [host], portable: false, formats: [csv], window: 7d}"
+    machine = new_machine(f"{server.settings}host: bob\nschedules: [{schedule}]")
+    machine.ingest(sent(70))
+    server.flush()
+    [result] = run_now(machine.service, None).results
+    rows = csv.DictReader(Path(result.files[0]).read_text().splitlines())
+    assert {
+        row["item"]: row["value"] for row in rows if row["figure"] == "input" and row["value"]
+    } == {
+        "Total": "75",
+        "ann": "5",
+        "bob": "70",
+    }
