@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from agentteam.core.errors import InputError
+from agentteam.core.zone import local_zone
 from agentteam.reports.models import Grouping
 
 if TYPE_CHECKING:
@@ -37,15 +39,15 @@ def usage_frame(
     runtime: str | None = None,
     model: str | None = None,
 ) -> "DataFrame":
-    """The rows of `usage --json`. `attrs` holds its `totals` and `dataQuality`."""
-    import tzlocal
-
+    """Return the rows of `usage --json`. `attrs` holds its `totals` and `dataQuality`."""
     from agentteam.reports.models import UsageMeasures
 
     groupings = [by] if isinstance(by, str) else list(by)
     period = {"since": since, "until": until, "all": all}
     filters = {"agent": agent, "runtime": runtime, "model": model}
-    zone = timezone or tzlocal.get_localzone_name() or "UTC"
+    zone = timezone or local_zone()
+    if zone is None:
+        raise InputError("this machine's time zone has no name; give one as `timezone`")
     report = _report("usage", {"by": groupings, "timezone": zone, **period, **filters})
     frame = _frame(report["rows"], [*groupings, *UsageMeasures.__struct_encode_fields__, "limited"])
     frame.attrs = {name: report[name] for name in ("totals", "dataQuality")}
@@ -55,25 +57,25 @@ def usage_frame(
 def analysis_frames(
     window: str = "24h", *, agent: str | None = None, run: str | None = None
 ) -> AnalysisFrames:
-    """The launch-level report. `run` is a ref or `last`. It leaves the switch as it is."""
+    """Return the launch-level report. `run` is a ref or `last`. It leaves the switch as it is."""
     from agentteam.core.model.quality import Flag
-    from agentteam.reports import models
+    from agentteam.reports.analysis import model
 
     report = _report("analyze", {"window": window, "agent": agent, "run": run})
-    calls = [call for each in report["runs"] for call in each.pop("calls", None) or ()]
+    calls = [call for member in report["runs"] for call in member.pop("calls", None) or ()]
     for session in report["sessions"]:
         del session["ledger"]
     return AnalysisFrames(
         summary=report["summary"],
-        runs=_frame(report["runs"], models.Run.__struct_encode_fields__),
-        calls=_frame(calls, models.Call.__struct_encode_fields__),
-        sessions=_frame(report["sessions"], models.Session.__struct_encode_fields__),
-        agents=_frame(report["agents"], models.AgentSummary.__struct_encode_fields__),
-        ledger=_frame(report["ledger"]["blocks"], models.LedgerRow.__struct_encode_fields__),
+        runs=_frame(report["runs"], model.Run.__struct_encode_fields__),
+        calls=_frame(calls, model.Call.__struct_encode_fields__),
+        sessions=_frame(report["sessions"], model.Session.__struct_encode_fields__),
+        agents=_frame(report["agents"], model.AgentSummary.__struct_encode_fields__),
+        ledger=_frame(report["ledger"]["blocks"], model.LedgerRow.__struct_encode_fields__),
         tool_output=_frame(
-            report["ledger"]["toolOutput"], models.ToolOutput.__struct_encode_fields__
+            report["ledger"]["toolOutput"], model.ToolOutput.__struct_encode_fields__
         ),
-        opportunities=_frame(report["opportunities"], models.Opportunity.__struct_encode_fields__),
+        opportunities=_frame(report["opportunities"], model.Opportunity.__struct_encode_fields__),
         data_quality=_frame(report["dataQuality"], Flag.__struct_encode_fields__),
     )
 
@@ -81,7 +83,7 @@ def analysis_frames(
 def _report(operation: str, request: dict[str, Any]) -> Any:
     from agentteam.daemon.client.calls import call
 
-    return json.loads(call(operation, request))
+    return json.loads(call(operation, json.dumps(request).encode()))
 
 
 def _frame(rows: list[dict[str, Any]], columns_if_empty: Sequence[str]) -> "DataFrame":

@@ -1,1 +1,1 @@
-"""The command line, one module per command."""
+"""The command line. `main` is the entry point, and `commands` lists what it can run."""

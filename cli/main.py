@@ -1,81 +1,27 @@
-"""`agentteam token COMMAND`. Only the chosen command's module is imported."""
+"""The entry point, `agentteam token COMMAND`. It chooses where the command runs.
 
-import argparse
+typer takes longer to load than a report takes to build, so a report is only forwarded to the
+daemon, and nothing here imports a slow module until it must.
+"""
+
 import os
 import sys
-from importlib import import_module
-from typing import Any
 
-from agentteam.core.errors import ProductError
-from agentteam.core.version import VERSION
+from agentteam.core.errors import ProductError, describe_failure
+from agentteam.core.text import printable
 
-COMMANDS = {
-    "analyze": "where the input went: many calls or large ones, and what rode along",
-    "usage": "totals and cost by day, Agent, runtime or model",
-    "run": "start a runtime as a recorded launch",
-    "setup": "record every launch of a runtime, with no wrapper",
-    "ingest": "take events from an orchestrator",
-    "compare": "compare two exported reports",
-    "ui": "open the dashboard",
-    "schedule": "run a scheduled report now",
-    "demo": "try it on sample data",
-    "doctor": "which logs were found, and what was skipped",
-    "daemon": "start, stop or inspect the daemon by hand",
-    "erase": "delete the stored detail, or everything",
-    "schema": "print a JSON Schema",
-    "completion": "print a shell completion script",
-}
-_EXAMPLE = "agentteam token analyze --window 7d"
+from .commands import CLIENT_FLAGS, COMMANDS, DEFAULT_COMMAND, IN_DAEMON, WITHOUT_TYPER
 
-
-def build_parser(loaded: list[str]) -> argparse.ArgumentParser:
-    """The commands in `loaded` get their arguments; the others only their line of help."""
-    parser = argparse.ArgumentParser(
-        prog="agentteam", **_help("Tools for teams of agents.", _EXAMPLE)
-    )
-    about = "Where the tokens of your coding agents went."
-    token = parser.add_subparsers(required=True, metavar="token").add_parser(
-        "token", help=about, **_help(about, _EXAMPLE)
-    )
-    for each in (parser, token):
-        each.add_argument("--version", action="version", version=f"agentteam-token {VERSION}")
-    commands = token.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        if name not in loaded:
-            commands.add_parser(name, help=summary)
-            continue
-        module = import_module(f".commands.{name}", __package__)
-        command = commands.add_parser(name, help=summary, **_help(module.__doc__, module.EXAMPLE))
-        command.set_defaults(handler=module.run)
-        module.add_arguments(command)
-        if "--no-daemon" not in command._option_string_actions:
-            command.add_argument(
-                "--no-daemon",
-                action="store_true",
-                help="start no daemon; do the work in this command",
-            )
-    return parser
-
-
-def _help(description: str | None, example: str) -> dict[str, Any]:
-    lines = "\n".join(f"  {line}" for line in example.splitlines())
-    return {
-        "description": description,
-        "epilog": f"example:\n{lines}",
-        "formatter_class": argparse.RawDescriptionHelpFormatter,
-        "allow_abbrev": False,
-    }
+_GROUP_FLAGS = ("-h", "--help", "--version")
 
 
 def main() -> int:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
-    arguments = sys.argv[1:]
-    args = build_parser(arguments[1:2]).parse_args(arguments)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     try:
-        status: int = args.handler(args)
+        status = _run(_with_default_command(sys.argv[1:]))
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # as under `| head`
@@ -83,10 +29,7 @@ def main() -> int:
     except KeyboardInterrupt:
         return 130
     except (ProductError, OSError) as error:
-        from agentteam.core.text import printable
-
-        message = "\n".join(map(printable, str(error).split("\n")))
-        print(f"agentteam: {message}", file=sys.stderr)
+        print(describe_failure(error), file=sys.stderr)
         return error.exit_status if isinstance(error, ProductError) else 1
     except Exception as error:  # its own message might quote a log
         import traceback
@@ -100,3 +43,32 @@ def main() -> int:
             sys.stdout.flush()
         except OSError:  # or Python would try again at exit, and complain
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _with_default_command(arguments: list[str]) -> list[str]:
+    """Name the default command where `token` is followed by nothing, or by that command's flags."""
+    first = "".join(arguments[1:2])
+    is_unnamed = len(arguments) == 1 or (first.startswith("-") and first not in _GROUP_FLAGS)
+    if arguments[:1] == ["token"] and is_unnamed and DEFAULT_COMMAND in COMMANDS:
+        return ["token", DEFAULT_COMMAND, *arguments[1:]]
+    return arguments
+
+
+def _run(arguments: list[str]) -> int:
+    from agentteam.core.home.paths import second_state_warning  # it refuses native Windows
+
+    name = "".join(arguments[1:2]) if arguments[:1] == ["token"] else ""
+    place, _ = COMMANDS.get(name, (None, ""))
+    if place is not None and (warning := second_state_warning()):
+        print(f"agentteam: {printable(warning)}", file=sys.stderr)
+    if place == IN_DAEMON and not any(word.partition("=")[0] in CLIENT_FLAGS for word in arguments):
+        from .forwarding import forward
+
+        return forward(arguments)
+    if place == WITHOUT_TYPER:
+        module = __import__(f"{__package__}.commands.{name}", fromlist=["main"])
+        if (status := module.main(arguments[2:])) is not None:
+            return int(status)
+    from .app import run_here
+
+    return run_here(arguments)

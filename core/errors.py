@@ -1,5 +1,7 @@
 """Failures that users see as a message, never as a traceback."""
 
+from .text import printable
+
 
 class ProductError(Exception):
     """Something outside the user's input went wrong."""
@@ -25,3 +27,15 @@ class UnreachableError(ProductError):
     """The TSDB did not answer, which is never the same as having no data."""
 
     http_status = 503
+
+
+class StalledError(ProductError):
+    """A command gave up, because what it waited for made no progress."""
+
+    def __init__(self, awaited: str) -> None:
+        super().__init__(f"gave up after 15 s without progress, waiting for {awaited}")
+
+
+def describe_failure(error: Exception) -> str:
+    """Return the line that a command prints for a failure, made safe for a terminal."""
+    return "agentteam: " + "\n".join(map(printable, str(error).split("\n")))

@@ -19,7 +19,7 @@ _ROUND_SECONDS = 5
 
 
 class _DeliveryThread(threading.Thread):
-    """Delivers to a server. It is not waited for at exit: what it has not sent stays owed."""
+    """Sends points to a TSDB server. It is not joined at exit: unsent points stay queued."""
 
     def __init__(self, service: Service, stopping: threading.Event) -> None:
         super().__init__(daemon=True)
@@ -46,6 +46,8 @@ class _DeliveryThread(threading.Thread):
 
 
 class Background(threading.Thread):
+    """Collects whenever a log changes, and runs the schedules that are due."""
+
     def __init__(self, service: Service) -> None:
         super().__init__()
         self._service = service

@@ -14,7 +14,7 @@ def log(message: str) -> None:
 
 
 def log_failure(what: str, error: BaseException) -> None:
-    """An unexpected error's own message could quote a prompt, so only its place is logged."""
+    """Log a failure. An unexpected error's message could quote a prompt, so it is left out."""
     if isinstance(error, ProductError):
         log(f"{what} failed: {error}")
     else:

@@ -1,4 +1,4 @@
-"""The daemon's life: it takes the state, listens, serves, and leaves when it is not needed."""
+"""The daemon's process: it takes the state, listens, serves, and exits when it is not needed."""
 
 import gc
 import os
@@ -7,38 +7,50 @@ import socket
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 
 from agentteam.core.errors import ProductError
+from agentteam.core.home import layout
+from agentteam.core.home.locks import is_locked, lock
+from agentteam.core.home.tokens import ensure_token
 from agentteam.core.processes import birth_of
 from agentteam.daemon.client import address as addresses
 from agentteam.daemon.client.address import Address
+from agentteam.daemon.client.installation import stamp
+from agentteam.daemon.client.waiting import Patience
+from agentteam.daemon.operations.operation import CommandRunner
 
 from .background import Background
 from .own_log import log
+from .ownership import own_state
 from .service import Service
 
 IDLE_SECONDS = 600
 
 
-def serve(folder: str, *, exits_when_idle: bool, ready: Callable[[Address], None]) -> None:
-    while (owned := addresses.lock(folder, "state", wait=False)) is None:
-        if other := addresses.find(folder):
-            raise ProductError(f"a daemon is already running, as process {other.pid}")
-        time.sleep(0.02)  # a command with --no-daemon has it
+def serve(
+    folder: str,
+    run_command: CommandRunner,
+    *,
+    exits_when_idle: bool,
+    ready: Callable[[Address], None],
+) -> None:
+    """Be the daemon until a signal ends it. `ready` is called once clients can connect."""
+    if (ownership := own_state(folder, Patience(folder))) is None:
+        other = addresses.read(folder)
+        raise ProductError(f"a daemon is already running, as process {other and other.pid}")
     # uvicorn raises the signal again as it ends. As an exception, it lets a last delivery happen.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with (
-        suppress(KeyboardInterrupt),
-        owned,
-        closing(Service(folder)) as service,
-        _listener(service.settings.port) as listener,
-    ):
-        token, pid = addresses.ensure_token(folder), os.getpid()
-        address = Address(
-            pid, birth_of(pid) or "", listener.getsockname()[1], addresses.stamp(folder)
-        )
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        stack.enter_context(closing(ownership))
+        service = stack.enter_context(closing(Service(folder)))
+        ownership.progress = lambda: service.progress
+        listener = stack.enter_context(_listener(service.settings.port))
+        token, pid = ensure_token(folder, layout.DAEMON_TOKEN), os.getpid()
+        port, network = listener.getsockname()[1], addresses.this_network()
+        address = Address(pid, birth_of(pid) or "", port, stamp(folder), network)
         addresses.publish(folder, address)
+        stack.enter_context(lock(folder, layout.DAEMON_LOCK))
         ready(address)
         background = Background(service)
         # The first import runs while the web server loads. It gets its workers going first, and
@@ -48,7 +60,7 @@ def serve(folder: str, *, exits_when_idle: bool, ready: Callable[[Address], None
         while not (background.has_run.wait(0.005) or service.progress[0]):
             pass
         try:
-            _run_server(service, listener, address, token, exits_when_idle)
+            _run_server(service, run_command, listener, address, token, exits_when_idle)
         finally:
             background.stop()
             background.join()
@@ -62,18 +74,24 @@ def _listener(port: int) -> socket.socket:
 
 
 def _run_server(
-    service: Service, listener: socket.socket, address: Address, token: str, exits_when_idle: bool
+    service: Service,
+    run_command: CommandRunner,
+    listener: socket.socket,
+    address: Address,
+    token: str,
+    exits_when_idle: bool,
 ) -> None:
     import uvicorn
 
     from agentteam.daemon.http.app import make_app
 
-    app = make_app(service, address.port, token)
+    app = make_app(service, run_command, address.port, token)
 
     async def leave_if_unneeded() -> None:
         idle = exits_when_idle and time.monotonic() - app.state.last_request > IDLE_SECONDS
-        if addresses.find(service.folder) != address:
-            log("its state folder is gone, so the daemon exits")
+        folder = service.folder
+        if addresses.read(folder) != address or not is_locked(folder, layout.DAEMON_LOCK):
+            log("the state folder was removed or replaced, so the daemon exits")
             server.should_exit = True
         elif idle and not service.has_work():
             server.should_exit = True
@@ -88,7 +106,7 @@ def _run_server(
         log_level="critical",  # its own messages may quote a request
         proxy_headers=False,
         server_header=False,
-        timeout_graceful_shutdown=3,
+        timeout_graceful_shutdown=8,
         callback_notify=leave_if_unneeded,
         timeout_notify=5,
     )

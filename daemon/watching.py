@@ -4,15 +4,22 @@ import os
 import threading
 from collections.abc import Callable, Iterable
 
-from agentteam.core.home.spool import spool_folder
-from agentteam.runtimes.adapters import ADAPTERS
+from agentteam.core.home.spool import SUFFIX, spool_folder
+from agentteam.runtimes.registry import RUNTIMES, WATCHED_ENDINGS
 
 from .own_log import log
 
-_WATCHED_ENDINGS = (".jsonl", ".zst", ".json", ".db", ".db-wal", ".yaml")
+_WATCHED_ENDINGS = (
+    *WATCHED_ENDINGS,
+    SUFFIX,
+    ".json",
+    ".yaml",
+)  # with the spool, switch and settings
 
 
 class Watcher:
+    """Calls `wake` when a file changes. `failed` says that the folders must be polled instead."""
+
     def __init__(self, state_folder: str, wake: Callable[[], None]) -> None:
         self._state_folder, self._wake = state_folder, wake
         self._watched: tuple[list[str], list[str]] = [], []
@@ -25,7 +32,7 @@ class Watcher:
         """Watch these runtimes' folders, as far as they exist by now."""
         trees, flat = [spool_folder(self._state_folder)], [self._state_folder]
         for runtime, root in roots:
-            trees += (os.path.join(root, each) for each in ADAPTERS[runtime].log_folders)
+            trees += (os.path.join(root, name) for name in RUNTIMES[runtime].log_folders)
             flat.append(os.path.dirname(root) if os.path.isfile(root) else root)
         wanted = list(filter(os.path.isdir, trees)), list(filter(os.path.isdir, flat))
         if wanted == self._watched:

@@ -1,13 +1,14 @@
 """Rewrite the generated parts of the manual from the program: `python docs/generate.py`."""
 
-import argparse
 import re
 from importlib import import_module
 from pathlib import Path
 
-from agentteam.cli.main import COMMANDS
+from agentteam.cli.app import load_command
+from agentteam.cli.commands import COMMANDS
 from agentteam.core.model.quality import GAPS
 from agentteam.runtimes.adapters import ADAPTERS
+from agentteam.runtimes.registry import RUNTIMES
 
 DOCS = Path(__file__).parent
 _PART = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -21,19 +22,22 @@ def table(header, rows):
 def commands():
     sections = []
     for name in COMMANDS:
-        module, parser = import_module(f"agentteam.cli.commands.{name}"), argparse.ArgumentParser()
-        module.add_arguments(parser)
-        shown = [action for action in parser._actions[1:] if action.help != argparse.SUPPRESS]
-        rows = [(f"`{_spelled(action)}`", action.help or "") for action in shown]
+        module = import_module(f"agentteam.cli.commands.{name}")
+        shown = [parameter for parameter in load_command(name).params if parameter.expose_value]
+        rows = [(f"`{_spelled(parameter)}`", _meaning(parameter)) for parameter in shown]
         example = f"```sh\n{module.EXAMPLE.strip()}\n```\n"
         options = f"\n{table(('Argument', 'Meaning'), rows)}" if rows else ""
         sections.append(f"## {name}\n\n{module.__doc__.strip()}\n\n{example}{options}")
     return "\n".join(sections)
 
 
-def _spelled(action):
-    value = "|".join(action.choices) if action.choices else action.metavar or action.dest.upper()
-    return " ".join([*action.option_strings[:1], *([] if action.nargs == 0 else [value])])
+def _spelled(parameter):
+    flags = [flag for flag in (*parameter.opts, *parameter.secondary_opts) if flag.startswith("-")]
+    return f"{', '.join(flags)} {parameter.metavar or ''}".strip()
+
+
+def _meaning(parameter):
+    return parameter.help + (f" (default: {parameter.default})" if parameter.default else "")
 
 
 def capabilities():
@@ -46,16 +50,16 @@ def capabilities():
     )
     rows = [
         (
-            *(adapter.title, each.versions, each.record, said(each.input_inclusive)),
-            *(said(each.cache_read_subset), f"{each.counter}, per {each.scope}"),
-            *(each.replaced_by, said(each.stable_id), each.blocks),
+            *(RUNTIMES[name].title, kind.versions, kind.record, said(kind.input_inclusive)),
+            *(said(kind.cache_read_subset), f"{kind.counter}, per {kind.scope}"),
+            *(kind.replaced_by, said(kind.stable_id), kind.blocks),
         )
-        for adapter in ADAPTERS.values()
-        for each in adapter.capabilities
+        for name, adapter in ADAPTERS.items()
+        for kind in adapter.capabilities
     ]
     tested = [
-        (adapter.title, ", ".join(adapter.tested_versions), adapter.unlogged or "")
-        for adapter in ADAPTERS.values()
+        (RUNTIMES[name].title, ", ".join(adapter.tested_versions), adapter.unlogged or "")
+        for name, adapter in ADAPTERS.items()
     ]
     return f"{table(header, rows)}\n{table(('Runtime', 'Tested with', 'Never logs'), tested)}"
 

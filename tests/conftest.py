@@ -8,6 +8,13 @@ from support.machine import NOON, Machine
 
 pytest_plugins = ["support.server_fixtures"]
 
+_CLEARED = (
+    *environment.LOG_VARIABLES,
+    *environment.AGENT_MARKERS,
+    *environment.SESSION_VARIABLES,
+    "AGENTTEAM_CONFIG",
+)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -16,7 +23,7 @@ settings.load_profile("seeded")
 def scratch_environment(monkeypatch, tmp_path_factory):
     """No test can reach the real home, or look like an agent because it runs under one."""
     for name in list(os.environ):
-        if name in (*environment.LOG_VARIABLES, *environment.AGENT_MARKERS, "AGENTTEAM_CONFIG"):
+        if name in _CLEARED:
             monkeypatch.delenv(name)
     scratch = tmp_path_factory.mktemp("environment")
     monkeypatch.setenv("HOME", str(scratch))

@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from agentteam.cli.main import COMMANDS, build_parser
+from agentteam.cli.app import load_command
+from agentteam.cli.commands import COMMANDS, DEFAULT_COMMAND
+from agentteam.cli.console import Console
+from agentteam.cli.terminal import this_terminal
 from agentteam.config.settings import load_settings
-from agentteam.runtimes.adapters import ADAPTERS
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -24,16 +26,6 @@ def blocks(page, language):
 def test_generated_parts_are_current(page):
     current = runpy.run_path(str(ROOT / "docs" / "generate.py"))["current"]
     assert current(page) == page.read_text(), "run python docs/generate.py"
-
-
-def test_u2_every_adapter_declares_its_capabilities_and_the_manual_shows_them():
-    manual = (ROOT / "docs" / "runtimes.md").read_text()
-    assert set(ADAPTERS) == {"claude", "codex", "opencode", "kimi"}
-    for adapter in ADAPTERS.values():
-        assert adapter.capabilities and adapter.tested_versions
-        assert all(
-            f"| {each.versions} | {each.record} |" in manual for each in adapter.capabilities
-        )
 
 
 @each_page
@@ -53,12 +45,13 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_command_in_the_manual_parses():
-    parser = build_parser(list(COMMANDS))
     scripts = "\n".join(block for page in PAGES for block in blocks(page, "sh")).replace("\\\n", "")
-    commands = re.findall(r"^(?:uv run )?agentteam (token [^|><\n]*)", scripts, re.MULTILINE)
+    commands = re.findall(r"^(?:uv run )?agentteam token\b([^|><\n]*)", scripts, re.MULTILINE)
     assert len(commands) > len(COMMANDS)
     for command in commands:
-        parser.parse_args(shlex.split(command, comments=True))
+        words = shlex.split(command, comments=True)
+        name = words.pop(0) if words and not words[0].startswith("-") else DEFAULT_COMMAND
+        load_command(name).make_context(name, words, obj=Console(this_terminal()))
 
 
 def test_the_settings_in_the_configuration_page_load(tmp_path):

@@ -1,62 +1,67 @@
 """Compare two portable reports. It needs no daemon and no state, and gives no verdict."""
 
-import argparse
-import os
 import sys
+from typing import TYPE_CHECKING, Annotated
 
-import msgspec
+from typer import Argument, Context, Option
 
+from agentteam.cli import options
+from agentteam.cli.console import console_of
 from agentteam.core import limits
 from agentteam.core.clock import now
 from agentteam.core.errors import InputError
 from agentteam.core.home.paths import state_folder
 from agentteam.core.text import printable
-from agentteam.reports.comparison.compare import compare
-from agentteam.reports.portable.importing import read_portable
-from agentteam.reports.portable.model import Portable
-from agentteam.reports.portable.names import known_names
-from agentteam.reports.render.comparison_view import ROWS, comparison_parts
-from agentteam.reports.render.document import as_markdown, as_text
+
+if TYPE_CHECKING:
+    from agentteam.reports.portable.model import Portable
 
 EXAMPLE = "agentteam token compare before.json after.json --markdown"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("baseline", metavar="BASELINE", help="a file from `analyze --export`")
-    parser.add_argument("candidate", metavar="CANDIDATE", help="another; either may be - for stdin")
-    output = parser.add_mutually_exclusive_group()
-    output.add_argument("--json", action="store_true", help="print the comparison as JSON")
-    output.add_argument("--markdown", action="store_true", help="print it for a pull request")
-    parser.add_argument(
-        "--all", action="store_true", help=f"list every ledger row, not just the first {ROWS}"
-    )
-    parser.add_argument(
-        "--names",
-        action=argparse.BooleanOptionalAction,
-        help="show hashed ids by name, where this machine knows it. The table does; JSON and "
-        "Markdown, which are meant to be posted, do not",
-    )
+def command(
+    ctx: Context,
+    baseline: Annotated[str, Argument(metavar="BASELINE", help="a file from `analyze --export`")],
+    candidate: Annotated[
+        str, Argument(metavar="CANDIDATE", help="another; either may be - for stdin")
+    ],
+    as_json: options.Json = False,
+    markdown: Annotated[bool, Option("--markdown", help="print it for a pull request")] = False,
+    every_row: Annotated[
+        bool, Option("--all", help="list every ledger row, not just the first")
+    ] = False,
+    names: Annotated[
+        bool | None,
+        Option(
+            "--names/--no-names",
+            help="show hashed ids by name, where this machine knows it. The table does; JSON and "
+            "Markdown, which are meant to be posted, do not",
+        ),
+    ] = None,
+) -> None:
+    from agentteam.reports.comparison.compare import compare
+    from agentteam.reports.portable.names import known_names
+    from agentteam.reports.render.markdown import as_markdown
+    from agentteam.reports.render.views.comparison import comparison_document
 
-
-def run(args: argparse.Namespace) -> int:
-    if args.baseline == args.candidate == "-":
+    console = console_of(ctx)
+    options.at_most_one(json=as_json, markdown=markdown)
+    if baseline == candidate == "-":
         raise InputError("Only one of the two reports can come from stdin.")
-    baseline, candidate = _read(args.baseline), _read(args.candidate)
-    named = not (args.json or args.markdown) if args.names is None else args.names
-    comparison = compare(baseline, candidate, known_names(state_folder(), now()) if named else {})
-    parts = comparison_parts(comparison, every_row=args.all)
-    if args.json:
-        output = msgspec.json.format(msgspec.json.encode(comparison)) + b"\n"
-    elif args.markdown:
-        output = as_markdown(parts).encode()
+    named = not (as_json or markdown) if names is None else names
+    known = known_names(state_folder(), now()) if named else {}
+    comparison = compare(_read(baseline), _read(candidate), known)
+    if as_json:
+        console.write(comparison.to_json())
+    elif markdown:
+        console.write(as_markdown(comparison_document(comparison, every_row=every_row)).encode())
     else:
-        bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        output = as_text(parts, bold=bold).encode(sys.stdout.encoding, "backslashreplace")
-    sys.stdout.buffer.write(output)
-    return 0
+        console.show(comparison_document(comparison, every_row=every_row))
 
 
-def _read(path: str) -> Portable:
+def _read(path: str) -> "Portable":
+    from agentteam.reports.portable.importing import read_portable
+
     try:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
             content = file.read(limits.ARTIFACT_BYTES + 1)

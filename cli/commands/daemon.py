@@ -3,50 +3,55 @@
 `run` keeps it in the foreground, for a service manager. `status` exits with 1 if none is running.
 """
 
-import argparse
 import json
-import sys
+import os
+from typing import Annotated, Literal
 
+from typer import Argument, Context
+
+from agentteam.cli import options
+from agentteam.cli.console import console_of
+from agentteam.core.home import layout
 from agentteam.core.home.paths import state_folder
-from agentteam.daemon.client import address as addresses
-from agentteam.daemon.client import calls
-from agentteam.daemon.client.address import Address
+from agentteam.daemon.client import lifecycle
+from agentteam.daemon.client.address import Address, find
 
 EXAMPLE = "agentteam token daemon status --json"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("action", choices=("start", "stop", "status", "run"))
-    parser.add_argument("--json", action="store_true", help="print JSON")
-
-
-def run(args: argparse.Namespace) -> int:
-    folder = state_folder()
+def command(
+    ctx: Context,
+    action: Annotated[
+        Literal["start", "stop", "status", "run"],
+        Argument(metavar="ACTION", help="start, stop, status or run"),
+    ],
+    as_json: options.Json = False,
+) -> int:
+    console, folder = console_of(ctx), state_folder()
 
     def describe(address: Address | None) -> None:
-        token = addresses.token_file(folder)
-        if args.json:
+        token = os.path.join(folder, layout.DAEMON_TOKEN)
+        if as_json:
             about = address and {"pid": address.pid, "url": address.url, "tokenFile": token}
-            print(json.dumps({"running": address is not None, **(about or {})}), flush=True)
+            console.print(json.dumps({"running": address is not None, **(about or {})}))
         elif address:
-            print(
-                f"running as process {address.pid} at {address.url}\ntoken in {token}", flush=True
-            )
+            console.print(f"running as process {address.pid} at {address.url}\ntoken in {token}")
         else:
-            print("not running")
+            console.print("not running")
 
-    if args.action == "start":
-        describe(calls.running_daemon(folder))
+    if action == "start":
+        describe(lifecycle.running_daemon(folder))
         return 0
-    address = addresses.find(folder)
-    if args.action == "status":
+    address = find(folder)
+    if action == "status":
         describe(address)
         return 0 if address else 1
     if address:
-        calls.stop(address)
-        print(f"agentteam: stopped process {address.pid}", file=sys.stderr)
-    if args.action == "run":
+        lifecycle.stop(folder, address)
+        console.note(f"agentteam: stopped process {address.pid}")
+    if action == "run":
+        from agentteam.cli.hosting import run_forwarded
         from agentteam.daemon.process import serve
 
-        serve(folder, exits_when_idle=False, ready=describe)
+        serve(folder, run_forwarded, exits_when_idle=False, ready=describe)
     return 0

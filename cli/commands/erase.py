@@ -5,51 +5,50 @@
 and the runtimes' own logs, which the next command reads again.
 """
 
-import argparse
 import shutil
 import sys
-from contextlib import nullcontext
 from pathlib import Path
+from typing import Annotated, Literal
 
-from agentteam.cli.output import ask
+from typer import Argument, Context
+
+from agentteam.cli import options
+from agentteam.cli.console import console_of
 from agentteam.core.errors import InputError
+from agentteam.core.home import layout
+from agentteam.core.home.locks import lock
 from agentteam.core.home.paths import state_folder
-from agentteam.daemon.client import address, calls
+from agentteam.daemon.client import address, lifecycle
+from agentteam.daemon.client.waiting import Patience
 
 EXAMPLE = "agentteam token erase detail --yes"
-# Named one by one: the state folder may be one in which the user keeps other things.
-_DETAIL = ("names", "*.sqlite.damaged-*")
-_EVERYTHING = (
-    *_DETAIL,
-    *("state.sqlite*", "tsdb.sqlite*", "key", "switch.json", "spool", "schedules"),
-    *("daemon.json", "daemon.log", "daemon.token", "metrics.token"),
-)
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("what", choices=("detail", "all"))
-    parser.add_argument("--yes", action="store_true", help="do not ask first")
+def command(
+    ctx: Context,
+    what: Annotated[Literal["detail", "all"], Argument(metavar="WHAT", help="detail or all")],
+    yes: options.Yes = False,
+) -> int:
+    from agentteam.daemon.operations import ERASE
+    from agentteam.daemon.operations.collection import EraseRequest
 
-
-def run(args: argparse.Namespace) -> int:
-    folder, everything = state_folder(), args.what == "all"
+    console, folder, everything = console_of(ctx), state_folder(), what == "all"
     lost = "all totals, also those whose logs are gone," if everything else "every Run"
-    if not args.yes:
+    if not yes:
         if not sys.stdin.isatty():
             raise InputError(f"this deletes {lost} for good; add --yes to confirm")
-        print(f"Delete {lost} for good? [y/N] ", end="", file=sys.stderr, flush=True)
-        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        if not console.confirm(f"Delete {lost} for good?"):
             return 1
-    ask("erase", {"totals": everything}, args)
+    console.ask(ERASE, EraseRequest(totals=everything))
     if everything:
-        with address.lock(folder, "start", wait=True) or nullcontext():
+        with lock(folder, layout.START_LOCK, Patience(folder).check):
             if running := address.find(folder):
-                calls.stop(running)
-            with address.lock(folder, "state", wait=True) or nullcontext():
-                _remove(folder, _EVERYTHING)
+                lifecycle.stop(folder, running)
+            with lock(folder, layout.STATE_LOCK, Patience(folder).check):
+                _remove(folder, layout.ERASED_WITH_ALL)
     else:
-        _remove(folder, _DETAIL)
-    print("agentteam: erased", file=sys.stderr)
+        _remove(folder, layout.ERASED_WITH_DETAIL)
+    console.note("agentteam: erased")
     return 0
 
 

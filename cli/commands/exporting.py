@@ -3,13 +3,45 @@
 Every `analyze` imports this module, so it loads the rest only when it is needed.
 """
 
-import argparse
 import os
-import sys
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+from typer import Option
+
+from agentteam.cli.console import Console
 from agentteam.core.errors import InputError, ProductError
 
-# The flag's name in `args`, and the declaration's in a request.
+if TYPE_CHECKING:
+    from agentteam.reports.analysis.model import Analysis
+    from agentteam.reports.comparison.fingerprints import Declarations
+
+Export = Annotated[
+    str | None,
+    Option(metavar="FILE", help="also write a portable report, safe to share, to a new file"),
+]
+# Each is a list so that a flag that is given twice can be refused, and the last does not win.
+_Texts = list[str] | None
+Case = Annotated[_Texts, Option(metavar="TEXT", help="your name for the experiment")]
+ChangedVariable = Annotated[
+    _Texts, Option(metavar="ID", help="the one block, or prefix of ids, that you changed")
+]
+Workspace = Annotated[
+    _Texts, Option(metavar="TEXT", help="the repository's revision before the change")
+]
+Tools = Annotated[
+    _Texts, Option(metavar="TEXT", help="your name for the tools and permissions in force")
+]
+CacheState = Annotated[
+    list[Literal["cold", "warm", "unknown"]] | None,
+    Option(metavar="cold|warm|unknown", help="the provider's prompt cache when the Run began"),
+]
+Outcome = Annotated[
+    list[Literal["success", "failure", "unknown"]] | None,
+    Option(metavar="success|failure|unknown", help="whether the task was done"),
+]
+
+# The command's parameter, and the declaration's name in a request.
 _DECLARATIONS = {
     "case": "case",
     "changed_variable": "changedVariable",
@@ -20,89 +52,40 @@ _DECLARATIONS = {
 }
 
 
-class _Once(argparse.Action):
-    """The last of two changed variables must not silently win."""
-
-    def __call__(
-        self,
-        parser: argparse.ArgumentParser,
-        namespace: argparse.Namespace,
-        values: object,
-        option_string: str | None = None,
-    ) -> None:
-        if getattr(namespace, self.dest) is not None:
-            parser.error(f"{option_string} is given twice")
-        setattr(namespace, self.dest, values)
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--export",
-        metavar="FILE",
-        help="also write a portable report, safe to share, to a new file",
-    )
-    group = parser.add_argument_group(
-        "declarations", "With --run, for `compare`. Give both sides the same. Text is hashed."
-    )
-    for flag, metavar, meaning in (
-        ("--case", "TEXT", "your name for the experiment"),
-        ("--changed-variable", "ID", "the one block, or prefix of ids, that you changed"),
-        ("--workspace", "TEXT", "the repository's revision before the change"),
-        ("--tools", "TEXT", "your name for the tools and permissions in force"),
-    ):
-        group.add_argument(flag, action=_Once, metavar=metavar, help=meaning)
-    group.add_argument(
-        "--cache-state",
-        action=_Once,
-        choices=("cold", "warm", "unknown"),
-        help="the provider's prompt cache when the Run began",
-    )
-    group.add_argument(
-        "--outcome",
-        action=_Once,
-        choices=("success", "failure", "unknown"),
-        help="whether the task was done",
-    )
-
-
-def declarations(args: argparse.Namespace) -> dict[str, str] | None:
-    """The request's `declarations`. Refuses what is bound to fail, before anything is changed."""
-    if args.export is not None:
-        _check_target(args.export)
-    given = {
-        name: os.fsencode(value).decode("utf-8", "backslashreplace")
-        for flag, name in _DECLARATIONS.items()
-        if (value := getattr(args, flag)) is not None
-    }
+def declarations(parameters: Mapping[str, Any], *, has_run: bool) -> "Declarations | None":
+    """Return the declarations among a command's parameters, or refuse them."""
+    given = {}
+    for flag, name in _DECLARATIONS.items():
+        if values := parameters[flag]:
+            if len(values) > 1:
+                raise InputError(f"--{flag.replace('_', '-')} is given twice")
+            given[name] = os.fsencode(values[0]).decode("utf-8", "backslashreplace")
     if not given:
         return None
     import msgspec
 
     from agentteam.reports.comparison.fingerprints import RUN_ONLY, Declarations
 
-    if not args.run:
+    if not has_run:
         raise InputError(RUN_ONLY)
     try:
-        msgspec.convert(given, Declarations)
+        return msgspec.convert(given, Declarations)
     except msgspec.ValidationError as error:
         problem = str(error).replace("`$.", "`")
         for flag, name in _DECLARATIONS.items():
             problem = problem.replace(f"`{name}`", f"--{flag.replace('_', '-')}")
         raise InputError(problem) from None
-    return given
 
 
-def write_export(analysis_json: bytes, path: str) -> None:
+def write_export(console: Console, analysis: "Analysis", path: str) -> None:
     import msgspec
 
     from agentteam.core.home.keys import Key
     from agentteam.core.home.paths import state_folder
-    from agentteam.reports.models import Analysis
     from agentteam.reports.portable.export import export_analysis
     from agentteam.reports.portable.files import write_new
 
     folder = state_folder()
-    analysis = msgspec.json.decode(analysis_json, type=Analysis)
     content = export_analysis(analysis, Key.load(folder), names_folder=folder)
     try:
         write_new(os.path.expanduser(path), content)
@@ -110,12 +93,13 @@ def write_export(analysis_json: bytes, path: str) -> None:
         raise _exists(path) from None
     except OSError as error:
         raise ProductError(f"Cannot write {path}: {error.strerror}") from None
-    print(f"Wrote the portable report to {path}", file=sys.stderr)
+    console.note(f"Wrote the portable report to {path}")
     if msgspec.json.decode(content)["ledger"]["truncated"]:
-        print("Its ledger is truncated: it lists only the largest blocks.", file=sys.stderr)
+        console.note("Its ledger is truncated: it lists only the largest blocks.")
 
 
-def _check_target(path: str) -> None:
+def check_target(path: str) -> None:
+    """Refuse an export that is bound to fail, before anything is changed."""
     if path in ("", "-"):
         raise InputError("--export needs the name of a file")
     target = os.path.expanduser(path)

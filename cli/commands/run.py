@@ -3,7 +3,7 @@
 The runtime takes over this process, so its terminal, signals and exit status are its own.
 """
 
-import argparse
+from collections.abc import Callable
 from contextlib import suppress
 
 from agentteam.core import limits
@@ -12,40 +12,68 @@ from agentteam.core.errors import InputError
 from agentteam.core.home.paths import state_folder
 from agentteam.core.home.switch import Switch
 from agentteam.runtimes.environment import is_agent
-from agentteam.runtimes.launch.start import RUNTIMES, say, start
+from agentteam.runtimes.launch.start import say, start
+from agentteam.runtimes.registry import RUNTIMES
 
 EXAMPLE = 'agentteam token run --agent reviewer -- claude -p "Review the last commit"'
+CONTEXT_SETTINGS = {"allow_interspersed_args": False}  # flags after COMMAND are the runtime's
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--agent", metavar="NAME", help="who owns the usage (default: the project's folder)"
-    )
-    parser.add_argument(
-        "--runtime", choices=RUNTIMES, help="the runtime that COMMAND starts, if it is a wrapper"
-    )
-    parser.add_argument(
-        "command_line", nargs=argparse.REMAINDER, metavar="-- COMMAND...", help="what to start"
-    )
+def main(arguments: list[str]) -> int | None:
+    """Start the runtime without loading typer. Help and mistakes are left to typer."""
+    words, values = list(arguments), {}
+    while words and words[0].startswith("-") and (word := words.pop(0)) != "--":
+        flag, has_value, value = word.partition("=")
+        if flag in ("--agent", "--runtime") and (has_value or words):
+            values[flag] = value if has_value else words.pop(0)
+        elif word != "--no-daemon":
+            return None
+    return _launch(words, values.get("--runtime"), values.get("--agent"))
 
 
-def run(args: argparse.Namespace) -> int:
-    command = args.command_line[1:] if args.command_line[:1] == ["--"] else args.command_line
+def make_command() -> Callable[..., int]:
+    from typing import Annotated
+
+    from typer import Argument, Option
+
+    def command(
+        words: Annotated[
+            list[str] | None, Argument(metavar="-- COMMAND", help="what to start")
+        ] = None,
+        agent: Annotated[
+            str | None,
+            Option(metavar="NAME", help="who owns the usage (default: the project's folder)"),
+        ] = None,
+        runtime: Annotated[
+            str | None,
+            Option(
+                metavar="|".join(RUNTIMES),
+                help="the runtime that COMMAND starts, if it is a wrapper",
+                autocompletion=lambda: list(RUNTIMES),
+            ),
+        ] = None,
+    ) -> int:
+        return _launch(words or [], runtime, agent)
+
+    return command
+
+
+def _launch(command: list[str], runtime: str | None, agent: str | None) -> int:
     if not command or not command[0]:
         raise InputError(f"give the command to start, as in: {EXAMPLE}")
-    if args.agent is not None and not (
-        args.agent.strip()
-        and args.agent.isprintable()
-        and len(args.agent) <= limits.LABEL_CHARACTERS
+    if runtime is not None and runtime not in RUNTIMES:
+        raise InputError(f"--runtime: {runtime!r} is not one of {', '.join(RUNTIMES)}")
+    if agent is not None and not (
+        agent.strip() and agent.isprintable() and len(agent) <= limits.LABEL_CHARACTERS
     ):
         raise InputError(f"--agent takes a name of 1 to {limits.LABEL_CHARACTERS} characters")
     folder = state_folder()
     ask_for_detail(folder)
-    return start(folder, command, args.runtime, args.agent)
+    return start(folder, command, runtime, agent)
 
 
 def ask_for_detail(folder: str) -> None:
-    """Q7: asking for Runs turns detail on, unless a human turned it off or an agent asks (Q4)."""
+    """Turn detail on, unless a person turned it off (Q7) or an agent is asking (Q4)."""
     with suppress(OSError):  # a state folder that cannot be used is reported by what follows
         switch = Switch.read(folder)
         if switch.on:

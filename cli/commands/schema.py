@@ -1,17 +1,21 @@
 """Print the JSON Schema of a portable report, a comparison or an event."""
 
-import argparse
-import sys
+from typing import Annotated, Literal
+
+from typer import Argument, Context
+
+from agentteam.cli.console import console_of
 
 EXAMPLE = "agentteam token schema events > events.schema.json"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("format", choices=("analysis", "comparison", "events"))
-
-
-def run(args: argparse.Namespace) -> int:
+def command(
+    ctx: Context,
+    name: Annotated[
+        Literal["analysis", "comparison", "events"],
+        Argument(metavar="FORMAT", help="analysis, comparison or events"),
+    ],
+) -> None:
     from agentteam.reports.portable.schemas import json_schema
 
-    sys.stdout.buffer.write(json_schema(args.format))
-    return 0
+    console_of(ctx).write(json_schema(name))

@@ -3,14 +3,20 @@
 The change is shown first. At a terminal, it is made only once you agree.
 """
 
-import argparse
 import difflib
 import sys
+from typing import Annotated
 
+from typer import Argument, Context, Option
+
+from agentteam.cli import options
+from agentteam.cli.console import console_of
+from agentteam.core.errors import InputError
 from agentteam.core.home.paths import state_folder
 from agentteam.runtimes.launch.setup import Change, plan
-from agentteam.runtimes.launch.start import RUNTIMES, say
+from agentteam.runtimes.launch.start import say
 from agentteam.runtimes.opencode.launch import has_plugin_sdk
+from agentteam.runtimes.registry import RUNTIMES
 
 from .run import ask_for_detail
 
@@ -27,32 +33,38 @@ _OPENCODE_NOTE = (
 )
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("runtime", choices=RUNTIMES, metavar="RUNTIME", help=", ".join(RUNTIMES))
-    parser.add_argument("--remove", action="store_true", help="undo it")
-    parser.add_argument("--dry-run", action="store_true", help="only show the change")
-    parser.add_argument("-y", "--yes", action="store_true", help="do not ask")
-
-
-def run(args: argparse.Namespace) -> int:
+def command(
+    ctx: Context,
+    runtime: Annotated[
+        str,
+        Argument(
+            metavar="RUNTIME", help=", ".join(RUNTIMES), autocompletion=lambda: list(RUNTIMES)
+        ),
+    ],
+    remove: Annotated[bool, Option("--remove", help="undo it")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="only show the change")] = False,
+    yes: options.Yes = False,
+) -> int:
+    if runtime not in RUNTIMES:
+        raise InputError(f"{runtime!r} is not one of {', '.join(RUNTIMES)}")
     folder = state_folder()
-    change = plan(args.runtime, folder, remove=args.remove)
+    change = plan(runtime, folder, remove=remove)
     if change.after == change.before:
-        say(f"{args.runtime} is {'not' if args.remove else 'already'} set up; nothing to change.")
+        say(f"{runtime} is {'not' if remove else 'already'} set up; nothing to change.")
     else:
         print(_difference(change), flush=True)
-        if args.dry_run:
+        if dry_run:
             return 0
-        if not args.yes and sys.stdin.isatty() and not _agreed():
+        if not yes and sys.stdin.isatty() and not console_of(ctx).confirm("Make this change?"):
             say("nothing was changed.")
             return 1
         change.apply()
-        effect = "no longer recorded" if args.remove else "recorded from now on"
-        say(f"changed {change.path}. New launches of {args.runtime} are {effect}.")
-    if not args.remove and not args.dry_run:
-        if args.runtime == "codex":
+        effect = "no longer recorded" if remove else "recorded from now on"
+        say(f"changed {change.path}. New launches of {runtime} are {effect}.")
+    if not remove and not dry_run:
+        if runtime == "codex":
             say(_CODEX_NOTE)
-        elif args.runtime == "opencode" and not has_plugin_sdk():
+        elif runtime == "opencode" and not has_plugin_sdk():
             say(_OPENCODE_NOTE)
         ask_for_detail(folder)
     return 0
@@ -63,8 +75,3 @@ def _difference(change: Change) -> str:
     name = str(change.path)
     # No context lines: the neighbours of a hook may be the user's keys.
     return "\n".join(difflib.unified_diff(before, after, name, name, n=0, lineterm=""))
-
-
-def _agreed() -> bool:
-    print("Make this change? [y/N] ", end="", file=sys.stderr, flush=True)
-    return sys.stdin.readline().strip().lower() in ("y", "yes")

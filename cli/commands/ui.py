@@ -3,7 +3,6 @@
 With --no-daemon this command serves the page itself, until you press Ctrl-C.
 """
 
-import argparse
 import json
 import os
 import signal
@@ -11,7 +10,11 @@ import subprocess
 import sys
 import threading
 from collections.abc import Mapping
+from typing import Annotated
 
+from typer import Context, Option
+
+from agentteam.cli.console import console_of
 from agentteam.core.home.paths import state_folder
 from agentteam.daemon.client import address as addresses
 from agentteam.daemon.client.calls import call
@@ -19,21 +22,20 @@ from agentteam.daemon.client.calls import call
 EXAMPLE = "agentteam token ui --no-browser"
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--no-browser", action="store_true", help="only print the link")
-
-
-def run(args: argparse.Namespace) -> int:
-    desktop = None if args.no_browser else os.environ
-    if args.no_daemon and not addresses.find(state_folder()):
+def command(
+    ctx: Context,
+    no_browser: Annotated[bool, Option("--no-browser", help="only print the link")] = False,
+) -> None:
+    desktop = None if no_browser else os.environ
+    if console_of(ctx).no_daemon and not addresses.find(state_folder()):
         serve_here(desktop)
     else:
         _invite(desktop)
-    return 0
 
 
 def serve_here(desktop: Mapping[str, str] | None) -> None:
-    """Until interrupted. `desktop` is the environment for a browser, if one is wanted."""
+    """Serve the page until interrupted. `desktop` is the environment for a browser, if any."""
+    from agentteam.cli.hosting import run_forwarded
     from agentteam.daemon.process import serve
 
     def ready(address: addresses.Address) -> None:
@@ -42,11 +44,11 @@ def serve_here(desktop: Mapping[str, str] | None) -> None:
 
     # A closed terminal ends it as Ctrl-C does, so that callers can clean up.
     signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
-    serve(state_folder(), exits_when_idle=False, ready=ready)
+    serve(state_folder(), run_forwarded, exits_when_idle=False, ready=ready)
 
 
 def _invite(desktop: Mapping[str, str] | None) -> None:
-    link = json.loads(call("ui"))["link"]
+    link = json.loads(call("ui", b""))["link"]
     print(link, flush=True)
     if desktop is None:
         return

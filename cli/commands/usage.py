@@ -1,78 +1,71 @@
-"""Show totals and cost, by period, Agent, runtime, model or origin."""
+"""Show totals and cost, by period, Agent, runtime, model or origin.
 
-import argparse
-import os
-import sys
-from contextlib import suppress
+It covers the last 30 days unless you give a range.
+"""
 
-from agentteam.cli.output import ask, print_json
+from typing import Annotated, Any, get_args
+
+from typer import Context, Option
+
+from agentteam.cli import options
+from agentteam.cli.console import console_of
 from agentteam.core.errors import InputError
+from agentteam.reports.models import Grouping
 
 EXAMPLE = """\
 agentteam token usage --by day,agent --since 7d
 agentteam token usage --all --by month,model --csv"""
-_GROUPINGS = ("hour", "day", "week", "month", "agent", "runtime", "model", "origin", "host")
+_GROUPINGS = ", ".join(get_args(Grouping))
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
-        "--by", default="day", metavar="KEYS", help=f"any of {', '.join(_GROUPINGS)} (default: day)"
+def command(
+    ctx: Context,
+    by: Annotated[str, Option(metavar="KEYS", help=f"any of {_GROUPINGS}")] = "day",
+    since: options.Since = None,
+    until: options.Until = None,
+    all_history: options.AllHistory = False,
+    timezone: options.Timezone = None,
+    agent: options.Agent = None,
+    runtime: options.Runtime = None,
+    model: options.Model = None,
+    host: Annotated[
+        str | None, Option(metavar="LABELS", help="other hosts on a shared server, or `all`")
+    ] = None,
+    as_json: options.Json = False,
+    as_csv: options.Csv = False,
+) -> None:
+    from agentteam.daemon.operations import USAGE
+    from agentteam.reports.render import csv
+    from agentteam.reports.render.views.quality import quality_lines
+    from agentteam.reports.render.views.usage import usage_document, usage_sheet
+    from agentteam.reports.requests import UsageRequest
+
+    console = console_of(ctx)
+    options.at_most_one(json=as_json, csv=as_csv)
+    request = UsageRequest(
+        by=_groupings(by),
+        since=since,
+        until=until,
+        all=all_history,
+        timezone=console.zone_name(timezone),
+        agent=agent,
+        runtime=runtime,
+        model=model,
+        host=host,
     )
-    add("--since", metavar="D", help="a date, a time, or a span such as 7d (default: 30 days)")
-    add("--until", metavar="D", help="likewise; a date is included")
-    add("--all", action="store_true", help="all history")
-    add("--timezone", metavar="TZ", help="such as Asia/Kathmandu (default: this machine's)")
-    add("--agent", metavar="NAME", help="only this Agent")
-    add("--runtime", metavar="NAME", help="only this runtime")
-    add("--model", metavar="NAME", help="only this model")
-    add("--host", metavar="LABEL", help="another host on a shared server, or `all`")
-    formats = parser.add_mutually_exclusive_group()
-    formats.add_argument("--json", action="store_true", help="print JSON")
-    formats.add_argument("--csv", action="store_true", help="print CSV")
-
-
-def run(args: argparse.Namespace) -> int:
-    by = [key for part in args.by.split(",") if (key := part.strip().lower())]
-    if unknown := [key for key in by if key not in _GROUPINGS]:
-        raise InputError(f"--by: {unknown[0]!r} is not one of {', '.join(_GROUPINGS)}")
-    passed = ("since", "until", "all", "agent", "runtime", "model", "host")
-    request = {name: getattr(args, name) for name in passed}
-    result = ask("usage", {**request, "by": by, "timezone": args.timezone or _local_zone()}, args)
-    if args.json:
-        print_json(result)
-        return 0
-    import msgspec
-
-    from agentteam.reports.models import UsageReport
-
-    report = msgspec.json.decode(result, type=UsageReport)
-    if args.csv:
-        from agentteam.reports.render.usage_csv import usage_csv
-
-        sys.stdout.buffer.write(usage_csv(report).encode())
-        for line in dict.fromkeys(f"{flag.state}: {flag.reason}" for flag in report.data_quality):
-            print(line, file=sys.stderr)
+    report = console.ask(USAGE, request)
+    if as_json:
+        console.print_json(report)
+    elif as_csv:
+        console.write(csv.as_csv(usage_sheet(report)).encode())
+        for line in quality_lines(report.data_quality):
+            console.note(line)
     else:
-        from agentteam.reports.render.usage_table import print_usage
-
-        print_usage(report)
-    return 0
+        console.show(usage_document(report))
 
 
-def _local_zone() -> str:
-    from datetime import datetime
-    from zoneinfo import ZoneInfo
-
-    import tzlocal
-
-    with suppress(LookupError, ValueError):
-        name = tzlocal.get_localzone_name() or "UTC"
-        # tzlocal passes over a TZ that holds a rule, such as `CET-1CEST`, without a word.
-        offset = datetime.now(ZoneInfo(name)).utcoffset()
-        if (
-            os.environ.get("TZ") in (None, name)
-            or offset == datetime.now().astimezone().utcoffset()
-        ):
-            return name
-    raise InputError("this machine's time zone has no name; give one with --timezone")
+def _groupings(text: str) -> list[Any]:
+    keys = [key for part in text.split(",") if (key := part.strip().lower())]
+    if unknown := [key for key in keys if key not in get_args(Grouping)]:
+        raise InputError(f"--by: {unknown[0]!r} is not one of {_GROUPINGS}")
+    return keys

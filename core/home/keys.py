@@ -7,12 +7,15 @@ from contextlib import suppress
 
 from agentteam.core.errors import InputError
 
+from . import layout
 from .paths import write_private
 
 KEY_BYTES = 32
 
 
 class Key:
+    """The secret under which text is fingerprinted."""
+
     def __init__(self, secret: bytes) -> None:
         self._secret = secret
         self.id = hmac.digest(secret, b"key id", "sha256").hex()[:8]
@@ -20,7 +23,7 @@ class Key:
     @classmethod
     def load(cls, folder: str) -> "Key":
         """Read the key, making one first if the machine has none."""
-        path = os.path.join(folder, "key")
+        path = os.path.join(folder, layout.KEY)
         if not os.path.exists(path):
             with suppress(FileExistsError):  # another process won the race
                 write_private(path, f"{os.urandom(KEY_BYTES).hex()}\n".encode(), replace=False)
@@ -34,12 +37,12 @@ class Key:
         )
 
     def digest(self, text: str) -> str:
-        """32 hex digits of HMAC-SHA-256 over the text's SHA-256."""
+        """Return 32 hex digits of HMAC-SHA-256 over the text's SHA-256."""
         inner = hashlib.sha256(text.encode("utf-8", "replace")).digest()
         return hmac.digest(self._secret, inner, "sha256").hex()[:32]
 
     def fingerprint(self, text: str) -> str:
-        """A digest that names its key, so that another key's is unknown and not different."""
+        """Return a digest prefixed with the key's id, so that other keys' digests can be told."""
         return f"{self.id}:{self.digest(text)}"
 
 

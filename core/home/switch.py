@@ -1,18 +1,22 @@
 """The switch for detailed collection: a small file, so that `run` needs no daemon to read it."""
 
-import fcntl
 import json
 import os
 
 from agentteam.core.clock import DETAIL_RETENTION
 
-from .paths import open_private, write_private
+from . import layout
+from .locks import lock
+from .paths import write_private
 
 _FOREVER = 1 << 62
 
 
 class Switch:
-    """Off until a human turns it on. Periods in which a human had it off are never read back."""
+    """Whether detail is collected. It is off until a person turns it on.
+
+    It remembers the periods in which a person had it off, whose detail is never read from logs.
+    """
 
     def __init__(self, on: bool, off_periods: list[list[int]]) -> None:
         self.on = on
@@ -23,13 +27,13 @@ class Switch:
         return not self.on and bool(self._off_periods)
 
     def keeps(self, at: int) -> bool:
-        """Whether detail may be stored for something that happened at this time."""
+        """Return whether detail may be stored for something that happened at this time."""
         return self.on and not any(start <= at < end for start, end in self._off_periods)
 
     @classmethod
     def read(cls, folder: str) -> "Switch":
         try:
-            with open(os.path.join(folder, "switch.json"), "rb") as file:
+            with open(os.path.join(folder, layout.SWITCH), "rb") as file:
                 stored = json.load(file)
             return cls(stored["on"] is True, [[int(a), int(b)] for a, b in stored["offPeriods"]])
         except FileNotFoundError:
@@ -40,9 +44,8 @@ class Switch:
 
     @classmethod
     def turn(cls, folder: str, *, on: bool, now: int) -> "Switch":
-        """Record a human's choice."""
-        with open(os.path.join(folder, "switch.lock"), "ab", opener=open_private) as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        """Turn the switch on or off at a person's request, and return its new state."""
+        with lock(folder, layout.SWITCH_LOCK):
             before = cls.read(folder)
             if before.on if on else before.explicitly_off:
                 return before
@@ -57,10 +60,10 @@ class Switch:
 
     @classmethod
     def seal(cls, folder: str) -> None:
-        """Turn it off as if it always had been, so that erased detail is never read back."""
+        """Turn the switch off for all past time, so that erased detail is never read again."""
         cls(False, [[0, _FOREVER]])._save(folder)
 
     def _save(self, folder: str) -> "Switch":
         content = json.dumps({"on": self.on, "offPeriods": self._off_periods}).encode()
-        write_private(os.path.join(folder, "switch.json"), content)
+        write_private(os.path.join(folder, layout.SWITCH), content)
         return self

@@ -1,1 +1,1 @@
-"""All that a command imports to reach the daemon."""
+"""All that a command imports to reach the daemon. Nothing here may import a slow module."""

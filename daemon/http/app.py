@@ -4,6 +4,7 @@ import json
 import time
 
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
@@ -13,18 +14,19 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from agentteam.core.errors import ProductError
-from agentteam.daemon.client.address import CALLER_HEADER, HOST, NOTICES_HEADER
-from agentteam.daemon.operations import caller_of
+from agentteam.daemon.client.address import HOST
+from agentteam.daemon.client.calls import CALLER_HEADER, NOTICES_HEADER
+from agentteam.daemon.operations.operation import CommandRunner, caller_of
 from agentteam.daemon.own_log import log_failure
 from agentteam.daemon.page.routes import page_routes
 from agentteam.daemon.service import Service
 
 from . import metrics
-from .requests import answer, has_token
+from .requests import answer, read_body, require_token
 
 
 class Guard:
-    """A foreign Host is DNS rebinding; a foreign Origin is another site's page."""
+    """Refuses a foreign Host (DNS rebinding) and a foreign Origin (another site's page)."""
 
     def __init__(self, app: ASGIApp, port: int) -> None:
         self._app = app
@@ -40,23 +42,28 @@ class Guard:
             await _failure(403, "foreign Host or Origin")(scope, receive, send)
 
 
-def make_app(service: Service, port: int, token: str) -> Starlette:
+def make_app(service: Service, run_command: CommandRunner, port: int, token: str) -> Starlette:
     async def operation(request: Request) -> Response:
-        if not has_token(request, token):
-            raise HTTPException(401, "the token is missing or wrong")
+        require_token(request, token)
         header = request.headers.get(CALLER_HEADER)
         try:
-            response = await answer(request, service, caller_of(header))
+            response = await answer(request, "api", service, caller_of(header))
         except ProductError as error:
             response = _failure(error.http_status, str(error))
-        if header and request.path_params["operation"] != "progress":
+        if header:
             response.headers[NOTICES_HEADER] = json.dumps(service.take_notices())
         return response
+
+    async def command(request: Request) -> Response:
+        require_token(request, token)
+        caller, body = caller_of(request.headers.get(CALLER_HEADER)), await read_body(request)
+        return Response(await run_in_threadpool(run_command, service, body, caller))
 
     app = Starlette(
         routes=[
             *metrics.routes(service),
             *page_routes(service, token),
+            Route("/v1/command", command, methods=["POST"]),
             Route("/v1/{operation}", operation, methods=["POST"]),
         ],
         middleware=[Middleware(Guard, port=port)],

@@ -1,12 +1,9 @@
 """`GET /metrics`, for Prometheus: live per-Agent counters, and the collector's health."""
 
-import os
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
@@ -14,13 +11,12 @@ from starlette.routing import BaseRoute, Route
 from agentteam.collector.collector import Collector
 from agentteam.collector.prometheus_counters import Counts, high_marks
 from agentteam.core.errors import ProductError
-from agentteam.core.home.paths import write_private
-from agentteam.daemon.client.address import read_token
-from agentteam.daemon.doctor import metrics_token_file
+from agentteam.core.home import layout
+from agentteam.core.home.tokens import ensure_token
 from agentteam.daemon.service import Service
 from agentteam.runtimes.environment import log_environment
 
-from .requests import has_token
+from .requests import require_token
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
@@ -36,15 +32,11 @@ _COUNTERS = {
 
 
 def routes(service: Service) -> list[BaseRoute]:
-    path = Path(metrics_token_file(service.folder))
-    if not path.exists() or len(path.read_bytes().strip()) < 32:
-        write_private(str(path), f"{os.urandom(24).hex()}\n".encode())
-    tokens = path.read_text("ascii", "ignore").strip(), read_token(service.folder)
+    tokens = [ensure_token(service.folder, n) for n in (layout.METRICS_TOKEN, layout.DAEMON_TOKEN)]
     exporter = _Exporter(service)
 
     def scrape(request: Request) -> Response:
-        if not any(has_token(request, token) for token in tokens):
-            raise HTTPException(401, "the token in metrics.token is missing or wrong")
+        require_token(request, *tokens, name=f"the token in {layout.METRICS_TOKEN}")
         from prometheus_client import generate_latest
 
         text = generate_latest(exporter)

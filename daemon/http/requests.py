@@ -9,12 +9,15 @@ from starlette.responses import Response
 
 from agentteam.core import limits
 from agentteam.daemon.operations import OPERATIONS, Caller, perform
+from agentteam.daemon.operations.operation import Route
 from agentteam.daemon.service import Service
 
 
-def has_token(request: Request, token: str) -> bool:
-    given = request.headers.get("authorization", "")
-    return hmac.compare_digest(given.encode(), f"Bearer {token}".encode())
+def require_token(request: Request, *tokens: str, name: str = "the token") -> None:
+    """Refuse a request that bears none of these tokens."""
+    given = request.headers.get("authorization", "").encode()
+    if not any(hmac.compare_digest(given, f"Bearer {token}".encode()) for token in tokens):
+        raise HTTPException(401, f"{name} is missing or wrong")
 
 
 async def read_body(request: Request, most: int = limits.REQUEST_BODY_BYTES) -> bytes:
@@ -29,9 +32,11 @@ async def read_body(request: Request, most: int = limits.REQUEST_BODY_BYTES) -> 
     return bytes(body)
 
 
-async def answer(request: Request, service: Service, caller: Caller) -> Response:
+async def answer(request: Request, route: Route, service: Service, caller: Caller) -> Response:
     """Perform the operation that the path names, for a caller who has been let in."""
-    if (name := request.path_params["operation"]) not in OPERATIONS:
+    operation = OPERATIONS.get(request.path_params["operation"])
+    if operation is None or route not in operation.routes:
         raise HTTPException(404, "no such operation")
-    result = await run_in_threadpool(perform, service, name, await read_body(request), caller)
+    body = await read_body(request, operation.most_bytes)
+    result = await run_in_threadpool(perform, service, operation.name, body, caller)
     return Response(result, media_type="application/json")

@@ -17,16 +17,19 @@ T = TypeVar("T")
 
 
 class Access:
+    """The links that have been issued, and the pages that have been let in."""
+
     def __init__(self, now: Callable[[], float] = time.time) -> None:
         self._now = now
         self._tickets: dict[bytes, tuple[Caller, float]] = {}
         self._keys: dict[bytes, Caller] = {}
 
     def invite(self, caller: Caller) -> str:
+        """Return a ticket for a link, which works once."""
         return _issue(self._tickets, (caller, self._now() + LINK_SECONDS))
 
     def admit(self, ticket: str) -> str | None:
-        """A key with the rights of whoever asked for the link."""
+        """Spend a ticket, and return a key with the rights of whoever asked for the link."""
         caller, expiry = self._tickets.pop(_digest(ticket), (None, 0))
         return _issue(self._keys, caller) if caller and self._now() < expiry else None
 
@@ -43,5 +46,5 @@ def _issue(kept: dict[bytes, T], value: T) -> str:
 
 
 def _digest(secret: str) -> bytes:
-    """Looked up by digest, so that the time a lookup takes tells nothing."""
+    """Hash a secret before it is looked up, so that the time taken reveals nothing."""
     return hashlib.sha256(secret.encode()).digest()

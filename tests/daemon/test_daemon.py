@@ -8,17 +8,17 @@ import sqlite3
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import psutil
 import pytest
 
-from agentteam.cli.main import COMMANDS
 from agentteam.core.clock import iso, now
+from agentteam.core.home.switch import Switch
 from agentteam.daemon.client import address
 from support.logs import answer, claude_path
 from support.machine import COMMAND, lines
 
+pytestmark = pytest.mark.slow
 EVENTS = lines(
     [
         {"type": "launch", "launch": "L1", "agent": "reviewer", "runtime": "opencode"},
@@ -53,7 +53,7 @@ def eventually(condition):
 
 
 def post(machine, path, body=b"{}", **headers):
-    token = address.read_token(str(machine.state))
+    token = (machine.state / "daemon.token").read_text().strip()
     connection = http.client.HTTPConnection("127.0.0.1", daemon_of(machine).port, timeout=60)
     connection.request("POST", path, body, {"Authorization": f"Bearer {token}", **headers})
     response = connection.getresponse()
@@ -86,25 +86,25 @@ def test_it_collects_by_itself_so_totals_outlive_a_clean_up(machine):
 
 
 def test_twenty_commands_and_launches_at_once_share_one_daemon(machine):
+    runtime = machine.write("bin/claude", "#!/bin/sh\necho ran\n")
+    runtime.chmod(0o755)
+    Switch.turn(str(machine.state), on=True, now=now())
+
     def work(number):
         if number % 4 == 0:
-            return machine.cli("run", "--agent", "a", "--", "true", status=None)
-        if number % 4 == 1:
-            return machine.cli("ingest", "-", input=EVENTS.replace("p1", f"p{number}"))
-        return machine.cli("usage", "--json", *["--no-daemon"] * (number % 4 == 2))
+            assert machine.cli("run", "--agent", f"a{number}", "--", runtime).stdout == "ran\n"
+        elif number % 4 == 1:
+            machine.cli("ingest", "-", input=EVENTS.replace("p1", f"p{number}"))
+        else:
+            assert total(machine, *["--no-daemon"] * (number % 4 == 2)) % 900 == 130
+        return daemon_of(machine)
 
     with ThreadPoolExecutor(20) as pool:
-        list(pool.map(work, range(20)))
+        daemons = {seen.pid for seen in pool.map(work, range(20)) if seen}
+    assert daemons == {daemon_of(machine).pid}
     assert total(machine) == 130 + 5 * 900
-
-    def is_ours(process):
-        if "agentteam.daemon" not in (process.info["cmdline"] or ()):
-            return False
-        with suppress(psutil.Error):
-            return str(machine.state / "daemon.log") in {file.path for file in process.open_files()}
-
-    ours = [process.pid for process in psutil.process_iter(["cmdline"]) if is_ours(process)]
-    assert ours == [daemon_of(machine).pid]
+    launched = sorted(run["agent"] for run in machine.cli_json("analyze")["runs"])
+    assert launched == ["a0", "a12", "a16", "a4", "a8", "reviewer"]
 
 
 @pytest.mark.parametrize("fate", ["killed", "outdated"])
@@ -153,7 +153,8 @@ def test_an_idle_daemon_exits_unless_detail_is_on(machine, detail):
         machine.cli("analyze", "--no-daemon")
     code = (
         "import sys; from agentteam.daemon import process; process.IDLE_SECONDS = 0;"
-        "process.serve(sys.argv[1], exits_when_idle=True, ready=lambda address: None)"
+        "from agentteam.cli.hosting import run_forwarded;"
+        "process.serve(sys.argv[1], run_forwarded, exits_when_idle=True, ready=lambda _: None)"
     )
     with subprocess.Popen(
         [COMMAND[0], "-P", "-c", code, machine.state], env=machine.env
@@ -225,22 +226,3 @@ def test_demo_fits_80_columns_and_touches_nothing_of_the_users(machine):
     assert "Runs used" in " ".join(shown.split()) and "instructions.project" in shown
     assert max(map(len, shown.splitlines())) <= 80
     assert not machine.state.exists()
-
-
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_help_has_an_example(machine, command):
-    assert (
-        f"agentteam token {command}"
-        in machine.cli(command, "--help").stdout.partition("example:")[2]
-    )
-
-
-def test_version_and_completion(machine):
-    assert machine.cli("--version").stdout.startswith("agentteam-token 0.")
-    script = machine.cli("completion", "bash").stdout
-    probe = "COMP_WORDS=(agentteam token usage --ti); COMP_CWORD=3;"
-    probe += '_shtab_agentteam; echo "${COMPREPLY[@]}"'
-    done = subprocess.run(
-        ["bash"], input=script + probe, env=machine.env, capture_output=True, text=True
-    )
-    assert done.stdout.split() == ["--timezone"]

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from agentteam.core import clock
-from agentteam.daemon.client import address, calls
+from agentteam.daemon.client import address, lifecycle
 from agentteam.daemon.operations import Caller, perform
 from agentteam.daemon.service import Service
 
@@ -108,10 +108,10 @@ class Machine:
     def close(self):
         self.restart()
         if running := address.find(str(self.state)):
-            calls.stop(running)
+            lifecycle.stop(str(self.state), running)
 
 
 def codes(report, state="limited"):
     """The causes of a report's flags in one state, cost aside."""
-    flags = report["dataQuality"]
-    return {flag["code"] for flag in flags if flag["state"] == state and flag["field"] != "costUsd"}
+    flags = [f for f in report["dataQuality"] if f["field"] not in ("costUsd", "totalCostUsd")]
+    return {flag["code"] for flag in flags if flag["state"] == state}

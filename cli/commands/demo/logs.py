@@ -43,7 +43,7 @@ class _Call(NamedTuple):
 
 
 def write_demo(home: Path, state: Path, now: int) -> None:
-    """A month of sessions. Most of those of the last three days are recorded launches."""
+    """Write a month of sessions. Most of those of the last three days are recorded launches."""
     rng = random.Random(7)
     for days_ago in range(31):
         for habit in _HABITS:

@@ -1,0 +1,47 @@
+"""`doctor` as a document. Lines that hold a path are never wrapped, so that it can be copied."""
+
+from collections.abc import Iterable
+
+from agentteam.core.text import counted
+from agentteam.daemon.operations.doctor import Diagnosis
+from agentteam.reports.render.document import Document, Element, Heading, Paragraph, UserText
+
+
+def doctor_document(found: Diagnosis) -> Document:
+    unconfirmed = f", {found.unconfirmed_points:,} sent and not yet confirmed"
+    about = [
+        ("state", found.home),
+        ("settings", found.settings or "the defaults"),
+        ("TSDB", f"{found.backend}, as host {found.host}"),
+        (
+            "queue",
+            f"{counted(found.undelivered_points, 'point')} to send"
+            + unconfirmed * bool(found.unconfirmed_points),
+        ),
+        ("metrics", f"token in {found.metrics_token_file}"),
+        ("detail", found.collection),
+    ]
+    sources = []
+    for source in found.sources:
+        logs = counted(source.logs, "log") if source.logs else "no data"
+        sources.append((source.runtime, f"{logs:<12}{source.folder}"))
+        if source.untested_versions:
+            sources.append(("", f"untested versions: {', '.join(source.untested_versions)}"))
+    skipped = [f"{file.path}: {file.reason}" for file in found.skipped]
+    return [
+        *_lines(f"agentteam-token {found.version}", _aligned(about)),
+        *_lines("Sources", _aligned(sources)),
+        *_lines("Skipped", skipped or ["nothing"]),
+        *_lines("Schedules", found.schedules),
+        *_lines("Warnings", found.warnings),
+    ]
+
+
+def _aligned(pairs: list[tuple[str, str]]) -> list[str]:
+    width = max((len(name) for name, _ in pairs), default=0) + 2
+    return [f"{name:<{width}}{value}" for name, value in pairs]
+
+
+def _lines(title: str, lines: Iterable[str]) -> list[Element]:
+    body = [Paragraph(("  ", UserText(line)), attached=True, wrap=False) for line in lines]
+    return [Heading(title), *body] if body else []

@@ -1,0 +1,27 @@
+"""Flags that several commands share, as annotations for their parameters."""
+
+from typing import Annotated
+
+from typer import Option
+
+from agentteam.core.errors import InputError
+
+Json = Annotated[bool, Option("--json", help="print JSON")]
+Csv = Annotated[bool, Option("--csv", help="print CSV")]
+Since = Annotated[str | None, Option(metavar="D", help="a date, a time, or a span such as 7d")]
+Until = Annotated[str | None, Option(metavar="D", help="likewise; a date is included")]
+AllHistory = Annotated[bool, Option("--all", help="all history")]
+Timezone = Annotated[
+    str | None, Option(metavar="TZ", help="such as Asia/Kathmandu (default: this machine's)")
+]
+Agent = Annotated[str | None, Option(metavar="NAME", help="only this Agent")]
+Runtime = Annotated[str | None, Option(metavar="NAME", help="only this runtime")]
+Model = Annotated[str | None, Option(metavar="NAME", help="only this model")]
+Yes = Annotated[bool, Option("--yes", "-y", help="do not ask first")]
+
+
+def at_most_one(**flags: object) -> None:
+    """Refuse flags that exclude each other, as in `at_most_one(json=as_json, csv=as_csv)`."""
+    given = [f"--{name.replace('_', '-')}" for name, value in flags.items() if value]
+    if len(given) > 1:
+        raise InputError(f"{given[0]} cannot be used with {given[1]}")
