@@ -14,6 +14,7 @@ from agentteam.queries.detail import Activity
 from agentteam.queries.query import Query
 from agentteam.reports.comparison.fingerprints import derive
 from agentteam.reports.flags import CollectorStatus
+from agentteam.reports.pricing.price_book import PriceBook
 from agentteam.reports.requests import AnalyzeRequest
 
 from .attribution import Observed, attribute
@@ -54,6 +55,7 @@ class ReportContext(NamedTuple):
     key: Key
     collecting: bool
     is_active: Callable[[str], bool | None]
+    prices: PriceBook | None = None
     own_run: str | None = None  # the label of the Run from inside which the caller asks
 
 
