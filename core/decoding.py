@@ -1,4 +1,4 @@
-"""JSON as JavaScript runtimes really write it."""
+"""Decoding JSON that JavaScript wrote, which may hold broken Unicode."""
 
 import json
 from typing import TypeVar

@@ -20,10 +20,10 @@ class Flag(Struct, frozen=True, rename="camel", omit_defaults=True):
     model: str | None = None
     agent: str | None = None
     run_ref: str | None = None
-    applies_to: Literal["sessions"] | None = None  # without it or `run_ref`, the summary
+    applies_to: Literal["sessions"] | None = None  # with neither this nor `run_ref`: the summary
 
 
-# Bits of `Observation.flags`. They are stored, so none may change.
+# Bits of `Observation.flags`. They are stored, so no bit may change its meaning.
 UNFINISHED = 1 << 8
 CONFLICT = 1 << 9
 AMBIGUOUS_COUNTER = 1 << 10

@@ -15,7 +15,7 @@ from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.decoder import LogDecoder, LogState
 from agentteam.runtimes.logs.fields import unpack
 from agentteam.runtimes.logs.jobs import Job
-from agentteam.runtimes.logs.project import UNKNOWN_AGENT, project_of
+from agentteam.runtimes.logs.project import UNKNOWN_AGENT, Project, project_of
 from agentteam.runtimes.logs.sessions import Lineage
 
 from .context import CodexContext
@@ -105,9 +105,7 @@ class CodexDecoder(LogDecoder[Line, _State]):
         state.thread = meta.id or self.job.path
         state.provider = meta.model_provider or ""
         if meta.cwd:
-            git = unpack(meta.git)
-            url = git.get("repository_url") if isinstance(git, dict) else None
-            self.note_project(project_of(meta.cwd, url if isinstance(url, str) else ""))
+            self.note_project(_project(meta.cwd, unpack(meta.git)))
         self.note_version(meta.cli_version or "")
         source = unpack(meta.source)
         helper = source.get("subagent") if isinstance(source, dict) else None
@@ -293,6 +291,12 @@ class CodexDecoder(LogDecoder[Line, _State]):
         model = state.model or last.model
         revised = msgspec.structs.replace(last, origin="compaction", model=model, detail=None)
         self.decoded.observations.append(revised)
+
+
+def _project(cwd: str, git: object) -> Project:
+    about = git if isinstance(git, dict) else {}
+    url, branch = (str(about.get(key) or "") for key in ("repository_url", "branch"))
+    return project_of(cwd, url, branch=branch)
 
 
 def _reading(usage: Usage) -> TokenCounts:

@@ -22,6 +22,7 @@ from agentteam.runtimes.logs.project import UNKNOWN_AGENT, Project, project_of
 
 from .context import KimiContext
 from .records import Line, LoopEvent, OlderMessage, OlderUsage, SessionFile, Usage
+from .spec import SPEC
 
 RUNTIME = "kimi"
 _session_file = msgspec.json.Decoder(SessionFile)
@@ -59,7 +60,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
         nested = folder.parent.name in ("agents", "subagents")
         session = folder.parent.parent if nested else folder
         self._name = folder.name if nested else "main"
-        self._turn_prefix = f"{session.name}/{self._name}/"
+        self._turn_prefix = SPEC.turn_name(session.name, SPEC.agent_turn(self._name, ""))
         self._origin: Origin = "root" if self._name == "main" else "subagent"
         if not stored:
             self._open(session)

@@ -44,10 +44,11 @@ class Project(Struct, array_like=True, frozen=True, gc=False):
 
 
 @lru_cache(maxsize=4096)
-def project_of(cwd: str, url: str = "", root: str = "") -> Project:
+def project_of(cwd: str, url: str = "", root: str = "", branch: str = "") -> Project:
     """Return the project that a folder belongs to. A worktree counts as its repository.
 
-    `url` and `root` are the repository's URL and main folder, where the log names them.
+    `url`, `root` and `branch` are the repository's URL, main folder and checked-out branch, where
+    the log names them.
     """
     cwd = normalized(cwd)
     path, remote = cwd.partition("/.claude/worktrees/")[0], _remote(url)
@@ -61,7 +62,7 @@ def project_of(cwd: str, url: str = "", root: str = "") -> Project:
         folder, git_folder = _repository_of(checkout)
         return Project(_name(folder), folder, cwd, _origin(git_folder) or remote)
     if remote and not present and not root and path == cwd:
-        return _removed_checkout(cwd, remote)
+        return _removed_checkout(cwd, remote, branch)
     return Project(_name(path), path, cwd, remote)
 
 
@@ -85,13 +86,15 @@ def _main_folder(path: str) -> tuple[str, bool]:
     return path, True
 
 
-def _removed_checkout(cwd: str, remote: str) -> Project:
-    """Return the project of a folder that is gone, from its repository's URL alone."""
+def _removed_checkout(cwd: str, remote: str, branch: str) -> Project:
+    """Return the project of a folder that is gone, from its repository's URL."""
     name, parts = _name(remote), cwd.split("/")
     for depth in range(len(parts), 0, -1):
         folder = "/".join(parts[:depth])
         if parts[depth - 1].casefold() == name.casefold() and not _is_home(folder):
             return Project(parts[depth - 1], folder, cwd, remote)
+    if branch in ("main", "master"):  # a clone under another name, and no worktree
+        return Project(_name(cwd), cwd, cwd, remote)
     return Project(name, cwd, cwd, remote, located=False)
 
 

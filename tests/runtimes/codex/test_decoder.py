@@ -123,7 +123,7 @@ def test_u7_one_file_holds_both_eras_and_only_records_have_ids(machine, record_f
     machine.write(codex_path(), [*codex_start(), old, *(pair if record_first else pair[::-1])])
     machine.write(codex_path("t2"), [*codex_start("t2"), usage_record("r2", 2, C)])
     sessions = {s["input"]: s["invocations"] for s in machine.analyze()["sessions"]}
-    assert sessions == {250: None, 170: 1}
+    assert sessions == {250: 2, 170: 1}
 
 
 def test_a_compaction_is_known_by_the_line_after_it_and_goes_to_the_old_model(machine):

@@ -39,6 +39,7 @@ def test_a_removed_folder_is_named_from_its_repository_url_without_credentials()
     inside, elsewhere = project_of("/gone/shop/src", url), project_of("/gone/fix-7", url)
     assert (inside.folder, inside.remote) == ("/gone/shop", "host/team/Shop")
     assert (elsewhere.name, elsewhere.located) == ("Shop", False)
+    assert project_of("/gone/my-clone", url, branch="main").name == "my-clone"
 
 
 def test_git_outranks_the_shape_of_a_path(tmp_path):
