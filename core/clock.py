@@ -32,6 +32,8 @@ def iso(at: int) -> str:
 
 def milliseconds_in(span: str) -> int | None:
     """Parse a span such as `90m`, `24h` or `1d12h`. Returns None if it is invalid or zero."""
+    if "M" in span:  # it could mean months or minutes
+        return None
     span = span.strip().lower()
     if not re.fullmatch(r"(?:[0-9]{1,5}[mhdw])+", span):
         return None

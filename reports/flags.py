@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from agentteam.core.model.quality import GAPS_BY_CODE, Flag
+from agentteam.core.model.quality import GAPS_BY_CODE, Flag, Gap
 from agentteam.queries.totals import GapCount
 
 _SOURCE_REASONS = {
@@ -17,6 +17,8 @@ _SOURCE_REASONS = {
 
 
 class SourceProblem(NamedTuple):
+    """A log that could not be read whole."""
+
     runtime: str
     code: str
     modified: int | None
@@ -29,10 +31,17 @@ class CollectorStatus(NamedTuple):
     problems: list[SourceProblem]
     unlogged: Mapping[str, str]  # by runtime, the calls that it never logs
     flags: list[Flag]  # about delivery to the TSDB
+    has_usage: bool = True  # this machine has counted some usage, at any date
+    folders: Mapping[str, str] = {}  # by Agent, the folder of the project that it is named after
+
+
+def gap_named(code: str) -> Gap:
+    """Look a gap up by its code. A teammate's newer release may have written an unknown one."""
+    return GAPS_BY_CODE.get(code, GAPS_BY_CODE["unknown_format"])
 
 
 def gap_flags(gaps: Iterable[GapCount], names: Mapping[str, str]) -> Iterator[Flag]:
-    """`names` gives this report's key for a gap's field."""
+    """Flag gaps by cause and runtime. `names` gives this report's key for a gap's field."""
     counts: Counter[tuple[str, str]] = Counter()
     for gap in gaps:
         counts[gap.code, gap.runtime] += gap.times
@@ -47,8 +56,8 @@ def flags_of_gap(
     runtime: str | None = None,
     run_ref: str | None = None,
 ) -> Iterator[Flag]:
-    # A teammate's newer release may have written a code that this one does not know.
-    gap = GAPS_BY_CODE.get(code, GAPS_BY_CODE["unknown_format"])
+    """Flag each figure that one kind of gap affects."""
+    gap = gap_named(code)
     for field in gap.fields:
         name = names.get(field, field)
         yield Flag("limited", name, gap.reason, code, gap.advice, times, runtime, run_ref=run_ref)
@@ -57,6 +66,7 @@ def flags_of_gap(
 def problem_flags(
     status: CollectorStatus, start: int, field: str, runtime: str | None = None
 ) -> Iterator[Flag]:
+    """Flag the logs that could not be read, and that can hold usage from `start` on."""
     counts = Counter(
         (problem.code, problem.runtime)
         for problem in status.problems
@@ -70,22 +80,37 @@ def problem_flags(
 
 
 def unlogged_flags(status: CollectorStatus, runtimes: Iterable[str], field: str) -> Iterator[Flag]:
+    """State the kinds of call that these runtimes never log."""
     for runtime in sorted(status.unlogged.keys() & runtimes):
         reason = f"This runtime never logs {status.unlogged[runtime]}, so no figure has them."
         yield Flag("unsupported", field, reason, "unlogged_calls", runtime=runtime)
 
 
 def also_for(flag: Flag, fields: Iterable[str]) -> list[Flag]:
-    """The same cause, for other figures that it takes away."""
+    """Copy a flag to the other figures that its cause affects."""
     return [replace(flag, field=field) for field in fields]
 
 
 def truncation_flag(field: str) -> Flag:
+    """Flag a query that was cut short."""
     reason = "The query reached its limit of points, so the figures are a lower bound."
     advice = "Ask for a shorter range, or raise `limits.queryPoints` in tsdb.yaml."
     return Flag("limited", field, reason, "query_limit", advice)
 
 
-def no_data_flag(field: str) -> Flag:
-    advice = "Widen the range, or see what `agentteam token doctor` finds."
+def no_data_flag(field: str, advice: str | None = None) -> Flag:
+    """Flag a range, or a filter, that holds no usage."""
+    advice = advice or "Widen the range, or see what `agentteam token doctor` finds."
     return Flag("no_data", field, "No usage was found in this range.", "no_usage", advice)
+
+
+def no_logs_flag(field: str) -> Flag:
+    """Flag a machine that has no usage at any date, so that a wider range would not help."""
+    advice = (
+        "Use a coding agent once, and ask again. `agentteam token doctor` lists the folders that "
+        "were searched; add others under `sources:` in tsdb.yaml. "
+        "`agentteam token demo` shows sample data."
+    )
+    return Flag(
+        "no_data", field, "No log with usage was found on this machine.", "no_usage", advice
+    )

@@ -1,24 +1,20 @@
 """Windows, date ranges and calendar periods, in the user's time zone."""
 
-from collections.abc import Callable
+import re
+from calendar import monthrange
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from agentteam.core.clock import bucket_of, milliseconds_in
+from agentteam.core.clock import BUCKET, END_OF_TIME, bucket_of, milliseconds_in
 from agentteam.core.errors import InputError
 
-_FORMATS: dict[str, Callable[[datetime], str]] = {
-    # With its offset, the hour that repeats when daylight saving ends is two rows.
-    "hour": lambda moment: moment.replace(minute=0).isoformat(timespec="minutes"),
-    "day": lambda moment: moment.date().isoformat(),
-    "week": lambda moment: (moment.date() - timedelta(moment.weekday())).isoformat(),
-    "month": lambda moment: f"{moment:%Y-%m}",
-}
-PERIODS = tuple(_FORMATS)
+PERIODS = ("hour", "day", "week", "month")
+Period = tuple[str, ...]  # its name under each of a calendar's groupings
 
 
 def zone_named(name: str) -> ZoneInfo:
+    """Look a time zone up, or refuse the name."""
     try:
         return ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):
@@ -26,18 +22,24 @@ def zone_named(name: str) -> ZoneInfo:
 
 
 def span_of(text: str, flag: str) -> int:
+    """Parse a span such as `24h` into milliseconds, or refuse it under the name of its flag."""
     if span := milliseconds_in(text):
         return span
     raise InputError(f"{flag}: {text!r} is not a span such as 90m, 24h or 7d")
 
 
 def edge_of(text: str, flag: str, zone: ZoneInfo, now: int, *, closing: bool) -> int:
-    """A date, a time or a span back from now, on a bucket's edge. A closing date is included."""
+    """Parse a date, a time or a span back from now into the start of a bucket.
+
+    A date that closes a range is included in it, so it gives the start of the next day.
+    """
     text = text.strip()
     if span := milliseconds_in(text):
         return max(bucket_of(now - span), 0)
     try:
-        if len(text) <= len("2027-01-02"):
+        if months := re.fullmatch(r"([0-9]{1,3})(?:M|mo)", text):
+            moment = _months_before(datetime.fromtimestamp(now // 1000, zone), int(months[1]))
+        elif len(text) <= len("2027-01-02"):
             day = min(date.fromisoformat(text), date.max - timedelta(1))
             moment = datetime.combine(day + timedelta(closing), time())
         else:
@@ -51,15 +53,43 @@ def edge_of(text: str, flag: str, zone: ZoneInfo, now: int, *, closing: bool) ->
         ) from None
 
 
-class PeriodLabels(dict[int, str]):
-    """The name of the period that each bucket starts in, worked out once."""
-
-    def __init__(self, period: str, zone: ZoneInfo) -> None:
-        self._format, self._zone = _FORMATS[period], zone
-
-    def __missing__(self, bucket: int) -> str:
-        label = self[bucket] = self._format(datetime.fromtimestamp(bucket // 1000, self._zone))
-        return label
+def _months_before(moment: datetime, months: int) -> datetime:
+    year, month = divmod(moment.year * 12 + moment.month - 1 - months, 12)
+    return moment.replace(year, month + 1, min(moment.day, monthrange(year, month + 1)[1]))
 
 
-period_labels = lru_cache(maxsize=8)(PeriodLabels)
+class Calendar(dict[int, tuple[Period, int]]):
+    """Maps a bucket to its period, and to a later time before which the period does not change."""
+
+    def __init__(self, groupings: tuple[str, ...], zone: ZoneInfo, first_weekday: int) -> None:
+        """`groupings` are some of PERIODS. `first_weekday` is 0 for Monday, as in `datetime`."""
+        self._groupings, self._zone, self._first_weekday = groupings, zone, first_weekday
+        self._days: dict[date, tuple[Period, int]] = {}
+
+    def __missing__(self, bucket: int) -> tuple[Period, int]:
+        if not self._groupings:
+            return (), END_OF_TIME
+        moment = datetime.fromtimestamp(bucket // 1000, self._zone)
+        if "hour" in self._groupings:
+            period, end = self._period_of(moment), 0
+        else:
+            if (day := moment.date()) not in self._days:
+                midnight = datetime.combine(day + timedelta(1), time(), self._zone)
+                self._days[day] = self._period_of(moment), int(midnight.timestamp()) * 1000
+            period, end = self._days[day]
+        self[bucket] = found = period, max(end, bucket + BUCKET)
+        return found
+
+    def _period_of(self, moment: datetime) -> Period:
+        day = moment.date()
+        names = {
+            # With its offset, the hour that repeats when daylight saving ends is two rows.
+            "hour": moment.replace(minute=0).isoformat(timespec="minutes"),
+            "day": day.isoformat(),
+            "week": (day - timedelta((day.weekday() - self._first_weekday) % 7)).isoformat(),
+            "month": f"{day.year}-{day.month:02}",
+        }
+        return tuple([names[grouping] for grouping in self._groupings])
+
+
+calendar_of = lru_cache(maxsize=8)(Calendar)

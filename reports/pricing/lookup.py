@@ -14,8 +14,8 @@ _MAKERS = (
     "anthropic", "openai", "google", "moonshotai", "zai", "deepseek", "alibaba", "minimax",
     "x-ai", "mistral", "xiaomi", "meta", "cohere", "cursor", "opencode",
 )  # fmt: skip
-# They charge the maker's list price for a proprietary model, and the maker's table is the fuller.
-_CLOUDS = ("aws", "azure", "google", "databricks")
+# They charge the maker's list price for a proprietary model that their own table lacks.
+_CLOUDS = ("aws", "azure", "google", "vertex", "databricks")
 # Runtimes also give these names to any server that speaks the provider's protocol.
 _PROTOCOLS = ("anthropic", "openai")
 _LOCAL = "local"
@@ -25,7 +25,8 @@ _PROVIDER_NAMES = {
     r"|oss|local(host|ai)?|jan|foundry-local|docker-model-runner",
     "aws": r"(amazon-|aws-)?bedrock.*",
     "azure": r"azure.*",
-    "google": r"google-.*|vertex.*|gemini(-api|-cli)?",
+    "vertex": r"(google-)?vertex.*",
+    "google": r"google-.*|gemini(-api|-cli)?",
     "openai": r"openai-(codex|responses)|chatgpt",
     "github-copilot": r"(github-)?copilot.*|github",
     "zai": r"z-?ai(-coding.*)?",
@@ -77,13 +78,13 @@ def find(model: str, provider: str) -> Match | None:
 def _listed(name: ModelName, seller: str) -> Match | None:
     key = _aliases().get(name.key, name.key)
     proprietary = bool(names.PROPRIETARY.match(key))
-    maker = next(filter(None, (_in_table(table, key) for table in _MAKERS)), None)
-    if maker and (key.startswith(("gpt-oss", "gemma")) and seller != "google"):
-        maker = maker._replace(stand_in=True, doubt="other_price")  # only others sell these
-    elif maker and seller in _CLOUDS and proprietary and not key.startswith("grok"):
+    maker = _makers_entry(key)
+    own = _in_table(seller, bedrock_key(f"{name.vendor}.{key}") if seller == "aws" else key)
+    if seller == "aws" and key.startswith("claude"):
+        own = None  # the maker's entry says whether a region costs more
+    if maker and not own and seller in _CLOUDS and proprietary and not key.startswith("grok"):
         return maker
-    own_key = bedrock_key(f"{name.vendor}.{key}") if seller == "aws" else key
-    if own := _in_table(seller, own_key):
+    if own:
         if maker and maker.entry is own.entry:
             return maker
         doubt = "unpriced_size" if seller == "zhipuai" else ""  # it has only the cheapest tier
@@ -99,6 +100,15 @@ def _listed(name: ModelName, seller: str) -> Match | None:
             theirs = not seller and other.entry and other.entry.id.startswith(f"{name.vendor}/")
             return other._replace(stand_in=True, doubt="" if theirs else "other_price")
     return None
+
+
+def _makers_entry(key: str) -> Match | None:
+    # Google's table also has the models of other makers that Vertex AI hosts.
+    tables = ["google"] if key.startswith("gem") else (t for t in _MAKERS if t != "google")
+    match = next(filter(None, (_in_table(table, key) for table in tables)), None)
+    if match and key.startswith(("gpt-oss", "gemma")):  # their makers leave the selling to others
+        return match._replace(stand_in=True, doubt="other_price")
+    return match
 
 
 def _in_table(provider: str, key: str) -> Match | None:

@@ -54,9 +54,10 @@ def parse(model: str) -> ModelName:
     elif name.startswith(("databricks-", "system.ai.")):
         route = "databricks"
     elif bedrock := _BEDROCK.fullmatch(name):
-        # An id with no profile prefix is served within one region, at the regional price.
         route, vendor, name = "bedrock", bedrock[2], bedrock[3]
-        region = region if region.startswith("us-gov") else bedrock[1] or "regional"
+        # With no profile prefix, the tables give Claude its global price, and others the regional.
+        profile = bedrock[1] or ("" if vendor == "anthropic" else "regional")
+        region = region if region.startswith("us-gov") else profile
     free = name == "free" or name.endswith((":free", "-free"))
     key = key_of(_GATEWAY_PREFIX.sub("", name))
     return ModelName(key, route, region, vendor, free, bool(_LOCAL.search(text)))

@@ -98,6 +98,8 @@ class PriceBook:
 
     def _tariff(self, model: str, provider: str, region: str, tier: str, band: int) -> Tariff:
         """The rates over time for calls whose input exceeds `band`."""
+        if tier == "unbilled":  # a refusal that the provider does not charge for
+            return _constant(FREE)
         match = self._match(model, provider)
         if override := self._override(model, provider):
             own = override[1]
@@ -133,6 +135,7 @@ def _rates_of(match: Match, region: str, tier: str, size: int, at: int) -> Rates
     moment = datetime.fromtimestamp(at // 1000, UTC)
     if (standard := entry.rates("standard", size, moment)) is None:
         return None
+    factor = surcharge(entry, region or match.region)
     listed = match.maker and match.maker.rates("standard", size, moment)
     if match.maker and listed and _token_prices(listed) == _token_prices(standard):
         # A reseller at the list price: its table leaves out tiers, one-hour writes and fees.
@@ -143,7 +146,7 @@ def _rates_of(match: Match, region: str, tier: str, size: int, at: int) -> Rates
         rates = standard._replace(doubt="unpriced_tier", stand_in=True)
     else:
         rates = rates._replace(doubt=match.doubt, stand_in=match.stand_in)
-    return rates.times(surcharge(entry, region or match.region))
+    return rates.times(factor)
 
 
 def _token_prices(rates: Rates) -> tuple[float, float, float]:

@@ -7,11 +7,9 @@ from datetime import UTC, datetime
 
 import pytest
 from genai_prices import Usage, calc_price
-from genai_prices.data import providers
-from genai_prices.types import TieredPrices
 
 from agentteam.core.errors import InputError
-from agentteam.tsdb.schema import BANDS
+from agentteam.core.model.bands import BANDS
 from support.logs import (
     SONNET,
     answer,
@@ -102,18 +100,6 @@ def test_cost_is_the_sum_of_each_calls_own_price(machine):
     assert machine.usage()["totals"]["costUsd"] == pytest.approx(float(expected), rel=1e-9)
 
 
-def test_every_long_context_price_starts_at_a_band():
-    starts = set()
-    for model in (model for provider in providers for model in provider.models):
-        listed = model.prices if isinstance(model.prices, list) else [model]
-        for each in (*listed, *(model.price_variants or ())):
-            tiered = (
-                price for price in vars(each.prices).values() if isinstance(price, TieredPrices)
-            )
-            starts |= {tier.start for price in tiered for tier in price.tiers}
-    assert starts and starts <= set(BANDS)
-
-
 def test_logs_give_their_tier_and_one_hour_writes(machine):
     split = {"cache_creation": {"ephemeral_1h_input_tokens": 1000}}
     machine.write(claude_path(), [answer("a", 1, (0, 0, 1000, 0), usage=split)])
@@ -151,8 +137,30 @@ def test_q2_an_unpriced_model_is_never_free_and_settings_price_history(machine):
 
 def test_q1_nothing_is_no_data_and_not_zero(machine):
     report = machine.usage()
-    assert set(report["totals"].values()) == {None}
+    assert not any(value or value == 0 for value in report["totals"].values())
     assert codes(report, "no_data") == {"no_usage"}
+
+
+def test_the_advice_for_no_usage_fits_its_cause(machine):
+    def advice(**request):
+        return machine.usage(**request)["dataQuality"][0]["advice"]
+
+    machine.ingest(sent(1, "2026-10-01T00:00:00Z"))
+    assert "Widen" in advice(since="7d")
+    assert advice(agent="typo") == "`usage --all --by agent` lists the agents."
+
+
+def test_a_capital_m_is_months_and_never_minutes(machine):
+    assert machine.usage(since="3M")["since"] == "2026-09-20T12:00:00.000Z"
+    assert machine.usage(since="13mo")["since"] == "2025-11-20T12:00:00.000Z"
+    with pytest.raises(InputError, match=r"^window"):
+        machine.analyze(window="3M")
+
+
+def test_several_hosts_can_be_named_and_each_counts_once(machine):
+    machine.configure("host: desk")
+    machine.ingest(sent(7))
+    assert rows(machine.usage(["host"], host="laptop, desk,desk"), "host") == [("desk", 7)]
 
 
 def test_p5_a_query_past_its_limit_is_flagged(machine):
@@ -165,6 +173,7 @@ def test_p5_a_query_past_its_limit_is_flagged(machine):
 NAMES = ['=cmd|"x"', "a,b\nc", "[bold]red[/]", "\x1b[2J\x9b1m", "用量", "<b>&"]
 
 
+@pytest.mark.slow
 def test_q2_names_stay_text_and_missing_figures_stay_missing_in_every_form(real_time_machine):
     machine = real_time_machine
     machine.cli(

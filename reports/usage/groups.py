@@ -1,0 +1,149 @@
+"""Divides series among a report's rows, and prices them."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
+from typing import NamedTuple
+
+from agentteam.queries.totals import ChargeSample, GapCount, Totals, UsageSample, UsageSeries
+from agentteam.reports.periods import Calendar, Period
+from agentteam.reports.pricing.price_book import PriceBook
+from agentteam.reports.pricing.rates import Rates
+from agentteam.reports.pricing.series import cost_of_sums, doubt_about
+from agentteam.reports.usage.sums import TokenSum
+
+Labels = tuple[str, ...]
+
+
+class Part(NamedTuple):
+    """Some totals, with the values that they share for groupings that a series has no label for.
+
+    Totals read from the TSDB are one part with no such labels. To group by session or by user,
+    give one part for each session or user.
+    """
+
+    labels: Mapping[str, str]
+    totals: Totals
+
+    def label_of(self, source: UsageSeries | GapCount, grouping: str) -> str | None:
+        """The value of a grouping for one of this part's series or gaps, if it has one."""
+        return self.labels.get(grouping, getattr(source, grouping, None))
+
+
+class _Pool(NamedTuple):
+    """Series that fall in the same rows and have the same rates."""
+
+    labels: Labels
+    model: str
+    provider: str
+    region: str
+    tier: str
+    band: str
+    kind: str
+    cache: str
+
+
+class Groups:
+    """The sums of a report: one for each row, and one for the whole."""
+
+    def __init__(self, calendar: Calendar, groupings: Sequence[str], prices: PriceBook) -> None:
+        """`groupings` are those that are not periods of the calendar."""
+        self.calendar, self.groupings, self._prices = calendar, groupings, prices
+        self.rows: dict[Labels, dict[Period, TokenSum]] = defaultdict(lambda: defaultdict(TokenSum))
+        self.whole = TokenSum()
+        self.doubts: set[tuple[str, str]] = set()  # each doubt about a cost, with its model
+
+    def labels_of(self, part: Part, series: UsageSeries) -> Labels:
+        return tuple([part.label_of(series, grouping) or "" for grouping in self.groupings])
+
+    def add(self, parts: Iterable[Part]) -> None:
+        pools: dict[_Pool, list[UsageSample]] = defaultdict(list)
+        for part in parts:
+            for series in part.totals.usage:
+                pool = _Pool(
+                    self.labels_of(part, series),
+                    series.model,
+                    series.provider,
+                    series.region,
+                    series.tier,
+                    series.band,
+                    series.kind,
+                    series.cache,
+                )
+                if charges := part.totals.charges_of(series):
+                    self._add_charged(pool, [s for s in series.samples if s.at in charges], charges)
+                    pools[pool] += [s for s in series.samples if s.at not in charges]
+                else:
+                    pools[pool] += series.samples
+        for pool, samples in pools.items():
+            if samples:
+                self._add_pool(pool, samples)
+
+    def _add_charged(
+        self, pool: _Pool, samples: list[UsageSample], charges: Mapping[int, ChargeSample]
+    ) -> None:
+        """Add points that have searches or a logged cost. Each is priced by itself."""
+        labels, model, provider, region, tier, band, kind, cache = pool
+        rates_at = self._prices.tariff(model, provider, region, tier, int(band)).rates_at
+        for at, _, input, read, write, write_1h, output, count, _ in samples:
+            charge = charges[at]
+            usd, _, doubt = cost_of_sums(
+                rates_at(at),
+                kind,
+                cache,
+                (input, read, write, write_1h, output),
+                charge.web_searches,
+                charge.logged_nano_usd,
+                charge.logged_tokens,
+            )
+            for total in (self.rows[labels][self.calendar[at][0]], self.whole):
+                total.first = min(total.first, at)
+                total.add(kind, cache, input, read, write, output, count)
+                total.add_cost(usd, doubt)
+            if doubt:
+                self.doubts.add((doubt, model))
+
+    def _add_pool(self, pool: _Pool, samples: list[UsageSample]) -> None:
+        """Add points a stretch at a time: all those that share a period and their rates.
+
+        A report over years has a million points, so no Python code runs for each one.
+        """
+        labels, model, provider, region, tier, band, kind, cache = pool
+        rates_at, step = self._prices.tariff(model, provider, region, tier, int(band))
+        samples.sort(key=itemgetter(0))
+        times, _, inputs, reads, writes, writes_1h, outputs, counts, _ = zip(*samples, strict=True)
+        rows, calendar, whole = self.rows[labels], self.calendar, self.whole
+        start, size = 0, len(times)
+        rates: Rates | None = None
+        doubt, rates_end = "", 0
+        while start < size:
+            at = times[start]
+            if at >= rates_end:
+                rates_end, former, rates = at - at % step + step, rates, rates_at(at)
+                if rates is not former or not start:
+                    doubt = "unpriced" if rates is None else doubt_about(rates, kind, cache)
+                    whole.add_cost(None, doubt)
+                    self.doubts.update([(doubt, model)] if doubt else ())
+            period, end = calendar[at]
+            stop = bisect_left(times, end if end < rates_end else rates_end, start)
+            if stop == start + 1:
+                _, _, input, read, write, write_1h, output, count, _ = samples[start]
+            else:
+                span = slice(start, stop)
+                input, read, write = sum(inputs[span]), sum(reads[span]), sum(writes[span])
+                write_1h, output, count = (
+                    sum(writes_1h[span]),
+                    sum(outputs[span]),
+                    sum(counts[span]),
+                )
+            usd = rates.cost(input, read, write, write_1h, output) if rates else None
+            row = rows[period]
+            if at < row.first:
+                row.first = at
+            row.add(kind, cache, input, read, write, output, count)
+            row.add_cost(usd, doubt)
+            whole.add_cost(usd, "")
+            start = stop
+        whole.first = min(whole.first, times[0])
+        whole.add(kind, cache, sum(inputs), sum(reads), sum(writes), sum(outputs), sum(counts))
