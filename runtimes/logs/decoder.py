@@ -3,7 +3,7 @@
 import re
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -51,6 +51,8 @@ class LogDecoder(ABC, Generic[Record, State]):
         self.job, self.ctx = job, ctx
         self.decoded = Decoded(Cursor())
         self.skipped = 0
+        # A timeline reader sets this, to see each record once `feed` has taken it.
+        self.watch: Callable[[Iterator[Record]], Iterator[Record]] = iter
         self._turn_keys = {"": 0}
         if stored:
             self.state = msgspec.msgpack.decode(stored, type=self.state_type)
@@ -149,7 +151,7 @@ class LogDecoder(ABC, Generic[Record, State]):
         rest = iter(records)
         for _ in records:
             try:
-                self.feed(rest)
+                self.feed(self.watch(rest))
                 return
             except ODD_RECORD:
                 self.skip("odd record", quality.UNKNOWN_FORMAT)

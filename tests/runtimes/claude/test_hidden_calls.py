@@ -94,7 +94,7 @@ def test_u10_no_stop_reason_flags_output_and_cost_but_not_input(machine, version
     machine.write(claude_path(), [answer("a", 1, stop=None, version=version)])
     flags = [flag for flag in machine.usage()["dataQuality"] if flag["state"] == "limited"]
     assert codes(machine.usage()) == {code}
-    assert {"output"} <= {flag["field"] for flag in flags}
+    assert {"output", "costUsd"} <= {flag["field"] for flag in flags}
     assert not {"input", "cacheRead", "cacheWrite"} & {flag["field"] for flag in flags}
     assert not any("running" in flag.get("advice", "") for flag in flags)
 

@@ -133,7 +133,7 @@ def test_it_is_read_exactly_while_another_process_writes(machine, store):
         while writer.poll() is None:
             machine.usage()
     assert writer.returncode == 0
-    assert machine.totals() == tuple(400 * each for each in ONE)
+    assert machine.totals() == tuple(400 * count for count in ONE)
     assert not codes(machine.usage())
 
 
