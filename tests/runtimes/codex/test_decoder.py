@@ -35,9 +35,9 @@ def test_a_call_exists_only_when_the_total_moves(machine):
 def test_q2_an_absent_cache_write_is_no_reported_zero(machine):
     machine.write(codex_path(), [*codex_start(), *token_counts([A])])
     assert "unreported_cache_write" in codes(machine.usage(), "unsupported")
-    assert not codes(machine.usage()) and machine.usage()["totals"]["limited"] == ["cacheWrite"]
+    machine.write(codex_path("t2"), [*codex_start("t2"), usage_record("r", 1, B, write=7)])
     assert machine.totals() == (250, 90, 7, 30)
-    assert codes(machine.usage()) == {"unreported_cache_write"}
+    assert not codes(machine.usage()) and machine.usage()["totals"]["limited"] == ["cacheWrite"]
 
 
 def test_u3_a_total_equal_to_its_last_call_starts_a_generation(machine):
