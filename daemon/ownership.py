@@ -10,7 +10,7 @@ from io import FileIO
 
 from agentteam.core import activity
 from agentteam.core.home import layout
-from agentteam.core.home.locks import try_lock
+from agentteam.core.home.locks import PATIENCE_SECONDS, try_lock
 from agentteam.daemon.client import address
 from agentteam.daemon.client.waiting import Patience
 
@@ -52,9 +52,10 @@ class Ownership:
         beat, written = 0, b""
         last_cpu, last_steps = time.process_time(), (self.progress(), 0)
         while not self._closed.wait(_BEAT_SECONDS):
-            finished_waits, awaited = activity.waits()
+            finished_waits, awaited, seconds_left = activity.waits()
             cpu, steps = time.process_time(), (self.progress(), finished_waits)
-            if cpu - last_cpu > _BUSY_SECONDS or steps != last_steps:
+            is_allowed_longer = seconds_left > PATIENCE_SECONDS - 1
+            if cpu - last_cpu > _BUSY_SECONDS or steps != last_steps or is_allowed_longer:
                 beat = time.time_ns()
             last_cpu, last_steps = cpu, steps
             record = json.dumps([beat, *steps[0], awaited[:200]]).encode().ljust(_RECORD_BYTES)
