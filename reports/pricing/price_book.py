@@ -1,12 +1,12 @@
 """Prices calls and series, from the offline tables and the user's own rates."""
 
+from bisect import bisect_right
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import NamedTuple
 
 from agentteam.config.settings import PriceOverride, Prices
-from agentteam.core.clock import END_OF_TIME
+from agentteam.core.clock import BUCKET, DAY, END_OF_TIME, bucket_of
 from agentteam.core.model.bands import band_of
 from agentteam.core.model.observation import Observation
 from agentteam.core.model.quality import MODEL_OVERFLOW
@@ -14,12 +14,9 @@ from agentteam.reports.pricing.lookup import Match, find, surcharge
 from agentteam.reports.pricing.rates import FREE, Cost, Rates, cost_of, per_million
 from agentteam.reports.pricing.tables import library_providers
 
-
-class Tariff(NamedTuple):
-    """The rates over time of the calls that share a model, provider, region, tier and band."""
-
-    rates_at: Callable[[int], Rates | None]
-    step: int  # the rates change only at multiples of this many milliseconds
+# The rates over time of the calls that share a model, provider, region, tier and band. Given a
+# time, it returns the rates then, and a later time before which they do not change.
+Tariff = Callable[[int], tuple[Rates | None, int]]
 
 
 class PriceBook:
@@ -33,14 +30,14 @@ class PriceBook:
         self, model: str, provider: str, region: str, tier: str, band: int, at: int
     ) -> Rates | None:
         """The rates at time `at` for calls whose input exceeds `band`. None if unpriced."""
-        return self.tariff(model, provider, region, tier, band).rates_at(at)
+        return self.tariff(model, provider, region, tier, band)(at)[0]
 
     def rates_of_call(self, call: Observation) -> Rates | None:
         """The rates of the series and bucket in which a call is counted."""
         if call.flags & MODEL_OVERFLOW:
             return None
         model, band = call.model or f"unknown/{call.runtime}", band_of(call.kind, call.input)
-        return self.tariff(model, call.provider, call.region, call.tier, band).rates_at(call.at)
+        return self.tariff(model, call.provider, call.region, call.tier, band)(call.at)[0]
 
     def cost_of_call(self, call: Observation) -> Cost:
         """Price one call. The costs of a range's calls sum to the cost that `usage` gives."""
@@ -107,26 +104,29 @@ class PriceBook:
             listed = match and _rates_of(match, region, "standard", 1, END_OF_TIME)
             rates = per_million(own.input, own.output, *cached)
             return _constant(rates._replace(search=listed.search if listed else None))
-        if match is None:
-            return _constant(None)
-        entries = filter(None, (match.entry, match.maker))
-        step = min((entry.step for entry in entries), default=END_OF_TIME)
-        by_step: dict[int, Rates | None] = {}
-        distinct: dict[Rates | None, Rates | None] = {}
-
-        def rates_at(at: int) -> Rates | None:
-            try:
-                return by_step[at // step]
-            except KeyError:
-                rates = _rates_of(match, region, tier, band + 1, at - at % step)
-                rates = by_step[at // step] = distinct.setdefault(rates, rates)
-                return rates
-
-        return Tariff(rates_at, step)
+        return _listed(match, region, tier, band + 1) if match else _constant(None)
 
 
 def _constant(rates: Rates | None) -> Tariff:
-    return Tariff(lambda at: rates, END_OF_TIME)
+    return lambda at: (rates, END_OF_TIME)
+
+
+def _listed(match: Match, region: str, tier: str, size: int) -> Tariff:
+    """A table's tariff, worked out once for each dated price and each bucket of the week."""
+    entries = [entry for entry in (match.entry, match.maker) if entry]
+    changes = sorted(int(day.timestamp()) * 1000 for entry in entries for day in entry.changes)
+    ends = [*changes, END_OF_TIME]
+    has_peaks = any(entry.has_peaks for entry in entries)
+    known: dict[tuple[int, int], Rates | None] = {}
+
+    def tariff(at: int) -> tuple[Rates | None, int]:
+        era, bucket = bisect_right(changes, at), bucket_of(at)
+        key = era, bucket % (7 * DAY) if has_peaks else 0
+        if key not in known:
+            known[key] = _rates_of(match, region, tier, size, bucket)
+        return known[key], bucket + BUCKET if has_peaks else ends[era]
+
+    return tariff
 
 
 def _rates_of(match: Match, region: str, tier: str, size: int, at: int) -> Rates | None:

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from functools import cache
 from typing import TYPE_CHECKING, Protocol
 
-from agentteam.core.clock import BUCKET, DAY, END_OF_TIME, HOUR
 from agentteam.reports.pricing.corrections import Model, corrections
 from agentteam.reports.pricing.names import key_of
 from agentteam.reports.pricing.rates import Rates, per_million
@@ -24,7 +23,8 @@ class Entry(Protocol):
     id: str
     source: str  # where the prices come from, for people
     context_window: int | None
-    step: int  # prices change only at multiples of this many milliseconds
+    changes: set[datetime]  # when a new price began
+    has_peaks: bool  # the price also depends on the time of the week
 
     def rates(self, tier: str, size: int, moment: datetime) -> Rates | None:
         """The rates for a call with `size` tokens of input. None if the tier has no price."""
@@ -38,10 +38,9 @@ class _LibraryEntry:
         dated = model.prices if isinstance(model.prices, list) else []
         constraints = [price.constraint for price in dated]
         constraints += [variant.constraint for variant in model.price_variants or ()]
-        if any(hasattr(constraint, "start_time") for constraint in constraints):
-            self.step = BUCKET
-        else:
-            self.step = DAY if any(constraints) else END_OF_TIME
+        self.has_peaks = any(hasattr(constraint, "start_time") for constraint in constraints)
+        days = filter(None, (getattr(constraint, "start_date", None) for constraint in constraints))
+        self.changes = {datetime.combine(day, time(), UTC) for day in days}
 
     def rates(self, tier: str, size: int, moment: datetime) -> Rates | None:
         standard = self._rates(self._model.get_prices(moment), size)
@@ -87,8 +86,10 @@ class _CorrectedEntry:
         if library and all(price.tier != "standard" for price in model.prices):
             self.source = f"{library.source} (its {model.prices[0].tier} tier: corrections.json)"
         self.context_window = model.context or (library.context_window if library else None)
-        timed = model.peak or any(price.since for price in model.prices)
-        self.step = min(HOUR if timed else END_OF_TIME, library.step if library else END_OF_TIME)
+        self.has_peaks = bool(model.peak or (library and library.has_peaks))
+        self.changes = {price.since for price in model.prices if price.since}
+        self.changes |= {model.peak.since, model.peak.weekends_until} if model.peak else set()
+        self.changes |= library.changes if library else set()
 
     def rates(self, tier: str, size: int, moment: datetime) -> Rates | None:
         for price in reversed(self._model.prices):

@@ -85,11 +85,11 @@ class Groups:
     ) -> None:
         """Add points that have searches or a logged cost. Each is priced by itself."""
         labels, model, provider, region, tier, band, kind, cache = pool
-        rates_at = self._prices.tariff(model, provider, region, tier, int(band)).rates_at
+        tariff = self._prices.tariff(model, provider, region, tier, int(band))
         for at, _, input, read, write, write_1h, output, count, _ in samples:
             charge = charges[at]
             usd, _, doubt = cost_of_sums(
-                rates_at(at),
+                tariff(at)[0],
                 kind,
                 cache,
                 (input, read, write, write_1h, output),
@@ -110,7 +110,7 @@ class Groups:
         A report over years has a million points, so no Python code runs for each one.
         """
         labels, model, provider, region, tier, band, kind, cache = pool
-        rates_at, step = self._prices.tariff(model, provider, region, tier, int(band))
+        tariff = self._prices.tariff(model, provider, region, tier, int(band))
         samples.sort(key=itemgetter(0))
         times, _, inputs, reads, writes, writes_1h, outputs, counts, _ = zip(*samples, strict=True)
         rows, calendar, whole = self.rows[labels], self.calendar, self.whole
@@ -120,8 +120,8 @@ class Groups:
         while start < size:
             at = times[start]
             if at >= rates_end:
-                rates_end, former, rates = at - at % step + step, rates, rates_at(at)
-                if rates is not former or not start:
+                former, (rates, rates_end) = rates, tariff(at)
+                if rates != former or not start:
                     doubt = "unpriced" if rates is None else doubt_about(rates, kind, cache)
                     whole.add_cost(None, doubt)
                     self.doubts.update([(doubt, model)] if doubt else ())
