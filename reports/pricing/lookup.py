@@ -27,7 +27,7 @@ _PROVIDER_NAMES = {
     "azure": r"azure.*",
     "vertex": r"(google-)?vertex.*",
     "google": r"google-.*|gemini(-api|-cli)?",
-    "openai": r"openai-(codex|responses)|chatgpt",
+    "openai": r"openai-(codex|responses|legacy)|chatgpt",
     "github-copilot": r"(github-)?copilot.*|github",
     "zai": r"z-?ai(-coding.*)?",
     "zhipuai": r"zhipu.*|bigmodel",
@@ -60,8 +60,8 @@ def find(model: str, provider: str) -> Match | None:
     """Find a model's price: its provider's, else its maker's, else OpenRouter's."""
     name = names.parse(model)
     seller, route = _table_named(provider), _table_named(name.route)
-    if not seller and route in _MAKERS:
-        route = ""  # `openai/gpt-oss-20b` names the maker, not who served it
+    if name.key.endswith((":cloud", "-cloud")):  # Ollama forwards these to its own servers
+        seller, route = "ollama-cloud", ""
     seller_has_table = bool(seller and table_of(seller))
     if _LOCAL in (seller, route):
         return Match(None, "a local model")
@@ -69,6 +69,7 @@ def find(model: str, provider: str) -> Match | None:
         return Match(None, "a free model")
     if name.local and (seller in _PROTOCOLS or not seller_has_table) and "cloud" not in seller:
         return Match(None, "a local model", stand_in=True)
+    # A path such as `openai/gpt-oss-20b` names the maker, and not who served the model.
     if route and route not in _MAKERS and not seller_has_table and table_of(route):
         seller = route
     match = _listed(name, seller)

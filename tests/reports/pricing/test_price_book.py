@@ -66,6 +66,7 @@ def test_a_name_that_only_starts_or_ends_like_a_known_one_has_no_price(model):
     [
         ("moonshotai/Kimi-K2.6", "deepinfra"),
         ("glm-4.7", "ollama-cloud"),
+        ("glm-4.7:cloud", "ollama"),
         ("openai/gpt-oss-20b", ""),
         ("deepseek-r1-distill-llama-70b", ""),
     ],
