@@ -89,6 +89,14 @@ class Projects:
         self._resolve_renames()
         return self._renames.get(given, given)
 
+    def name_of_folder(self, cwd: str) -> str:
+        """Return the name that a folder's usage has, or would get. Nothing is stored."""
+        project = project_of(cwd)
+        given = self._known_name(project) or self._same_repository(project)
+        if not given and (given := project.name) in self.table.projects:
+            given = self._with_suffix(given, project.folder)
+        return self._renames.get(given, given)
+
     def learn(
         self, batch: Iterable[tuple[Job, Decoded]], stored: Callable[[int], Observation | None]
     ) -> None:
@@ -160,8 +168,8 @@ class Projects:
     def _admit(self, project: Project, *, had_name: bool) -> str:
         """Return a project's given name. A new project gets one."""
         table = self.table
-        remote = self._ctx.hash(f"remote {project.remote.casefold()}") if project.remote else 0
-        name = self._known_name(project) or self._same_repository(project, remote)
+        remote = self._remote_key(project)
+        name = self._known_name(project) or self._same_repository(project)
         if not name:
             holder = table.projects.get(name := project.name)
             if holder is not None and had_name and not holder.had_name:
@@ -181,9 +189,9 @@ class Projects:
             self.changed = True
         return name
 
-    def _same_repository(self, project: Project, remote: int) -> str:
+    def _same_repository(self, project: Project) -> str:
         """Return the name of the project that a new folder is a worktree or clone of, if any."""
-        possible = ""
+        possible, remote = "", self._remote_key(project)
         for name, known in self.table.projects.items():
             is_namesake = known.folder_name == project.name
             is_worktree = not (known.located and project.located)
@@ -193,6 +201,9 @@ class Projects:
             elif is_namesake and is_worktree:
                 possible = possible or name
         return possible
+
+    def _remote_key(self, project: Project) -> int:
+        return self._ctx.hash(f"remote {project.remote.casefold()}") if project.remote else 0
 
     def _with_suffix(self, name: str, identity: str) -> str:
         digest = self._ctx.key.digest(f"project {identity}")
