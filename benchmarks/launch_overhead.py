@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 from agentteam.runtimes.launch import hook_command
-from agentteam.runtimes.launch.start import RUNTIMES
+from agentteam.runtimes.registry import RUNTIMES
 
 RUN_LIMIT_MS, HOOK_LIMIT_MS = 100, 50
 PAYLOAD = json.dumps({"session_id": "s", "prompt_id": "p", "prompt": "words " * 2000}).encode()
@@ -35,7 +35,7 @@ def median_ms(command: list[str], environment: dict[str, str], repeats: int) -> 
 
 def measure(home: Path, repeats: int) -> list[tuple[str, float, int]]:
     # No AGENTTEAM_HOME, as for most users, so finding the default folder is timed too.
-    environment = {"HOME": str(home), "PATH": f"{home}:/usr/bin:/bin"}
+    environment = {"HOME": str(home), "PATH": f"{home}:/usr/bin:/bin", "AGENTTEAM_NO_DAEMON": "1"}
     run = [str(Path(sys.executable).with_name("agentteam")), "token", "run", "--"]
     for runtime in RUNTIMES:
         shutil.copy(shutil.which("true") or "", home / runtime)
@@ -53,7 +53,9 @@ def measure(home: Path, repeats: int) -> list[tuple[str, float, int]]:
     shutil.copy(shutil.which("timeout") or "", home / "claude")
     state = home / "hooked"
     shell = ["claude", "60", "sh", "-c"]
-    hooked = median_ms([*shell, hook_command.shell_command("claude", str(state))], environment, repeats)
+    hooked = median_ms(
+        [*shell, hook_command.shell_command("claude", str(state))], environment, repeats
+    )
     if len(list(state.glob("spool/*"))) <= repeats:
         sys.exit("the hook did not record its ties")
     bare = median_ms([*shell, "true"], environment, repeats)

@@ -1,4 +1,4 @@
-"""Telling a process from a later one that was given its pid."""
+"""Describing a process, so that it can be told from a later process with the same pid."""
 
 import os
 import sys
@@ -7,12 +7,13 @@ from collections import namedtuple
 
 from .clock import now
 
-# `birth` is a mark that only this process has under this pid. Hooks cannot wait for `typing`.
+# `birth` is the start time in a form that no change of the clock affects. With the pid, it
+# identifies the process. This is no NamedTuple, because `typing` is too slow for hooks to load.
 Process = namedtuple("Process", ["pid", "parent", "name", "birth", "started_at", "command"])
 
 
 def describe(pid: int) -> Process | None:
-    """None if the process is not running."""
+    """Return the process that has this pid, or None if none is running."""
     if sys.platform == "linux":
         # Ticks since boot do not move with the clock, and a hook cannot wait for psutil to load.
         try:
@@ -34,15 +35,18 @@ def describe(pid: int) -> Process | None:
         found = psutil.Process(pid)
         if found.status() == psutil.STATUS_ZOMBIE:
             return None
-        created = found.create_time()
+        # The public create_time() shifts after a clock step on macOS. psutil itself tells
+        # processes apart by this value, the kernel's own.
+        birth = str(found._proc.create_time(monotonic=True))
+        started_at = int(found.create_time() * 1000)
         command = found.as_dict(["cmdline"], ad_value=[])["cmdline"]
-        return Process(pid, found.ppid(), found.name(), str(created), int(created * 1000), command)
+        return Process(pid, found.ppid(), found.name(), birth, started_at, command)
     except psutil.Error:
         return None
 
 
 def birth_of(pid: int) -> str | None:
-    """A mark that only this process has under this pid, or None if it is not running."""
+    """Return the `birth` of the process that has this pid, or None if none is running."""
     process = describe(pid)
     return process.birth if process else None
 

@@ -38,6 +38,7 @@ class RuntimeSpec:
     # How it is started
     programs: tuple[str, ...] = ()  # names of its executable, and titles of its process
     packages: tuple[str, ...] = ()  # as given to npx and the like
+    install_folders: tuple[str, ...] = ()  # in the path of an executable with another name
     resume_arguments: tuple[str, ...] = ()  # the command that resumes a session, less the id
 
     # Its hooks
@@ -82,9 +83,7 @@ class RuntimeSpec:
 
     def has(self, part: str) -> bool:
         """Return whether its folder has a module, such as `launch` or `timeline`."""
-        from importlib.util import find_spec
-
-        return find_spec(f"agentteam.runtimes.{self.name}.{part}") is not None
+        return os.path.exists(os.path.join(os.path.dirname(__file__), self.name, f"{part}.py"))
 
     def load(self, part: str) -> ModuleType:
         """Import a module of its folder, such as `adapter`."""

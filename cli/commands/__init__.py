@@ -17,6 +17,7 @@ COMMANDS = {
     "usage": (IN_DAEMON, "totals and cost by day, Agent, runtime or model"),
     "run": (WITHOUT_TYPER, "start a runtime as a recorded launch"),
     "setup": (IN_CLIENT, "record every launch of a runtime, with no wrapper"),
+    "uninstall": (IN_CLIENT, "remove what `setup` added to every runtime, and stop the daemon"),
     "ingest": (IN_CLIENT, "take events from an orchestrator"),
     "compare": (IN_CLIENT, "compare two exported reports"),
     "ui": (IN_CLIENT, "open the dashboard"),

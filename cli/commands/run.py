@@ -1,8 +1,9 @@
-"""Start Claude Code, Codex, OpenCode or Kimi as a recorded launch.
+"""Start a coding agent as a recorded launch.
 
 The runtime takes over this process, so its terminal, signals and exit status are its own.
 """
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -13,6 +14,7 @@ from agentteam.core.home.paths import state_folder
 from agentteam.core.home.switch import Switch
 from agentteam.runtimes.environment import is_agent
 from agentteam.runtimes.launch.start import say, start
+from agentteam.runtimes.launch.waking import NO_DAEMON
 from agentteam.runtimes.registry import RUNTIMES
 
 EXAMPLE = 'agentteam token run --agent reviewer -- claude -p "Review the last commit"'
@@ -26,7 +28,9 @@ def main(arguments: list[str]) -> int | None:
         flag, has_value, value = word.partition("=")
         if flag in ("--agent", "--runtime") and (has_value or words):
             values[flag] = value if has_value else words.pop(0)
-        elif word != "--no-daemon":
+        elif word == "--no-daemon":
+            os.environ[NO_DAEMON] = "1"  # for the launch's hooks
+        else:
             return None
     return _launch(words, values.get("--runtime"), values.get("--agent"))
 

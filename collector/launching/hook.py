@@ -1,50 +1,34 @@
 """What a runtime calls as a turn starts or ends: `python -m <this module> ROLE STATE_FOLDER`.
 
-It prints nothing, since a runtime would put that into the model's context.
+It prints nothing, since a runtime would put the output into the model's context.
 """
 
 import json
-import os
 import sys
 from contextlib import suppress
 
-from agentteam.core.home import spool
-from agentteam.runtimes.launch.hook_command import NOTIFY
 from agentteam.runtimes.launch.identity import RunningLaunch
+from agentteam.runtimes.registry import RUNTIMES
+from agentteam.runtimes.spec import RuntimeSpec
 
 
-def _on_hook(runtime: str, state_folder: str) -> None:
-    launch = RunningLaunch.of_calling_runtime(state_folder, runtime)
+def main(role: str, state_folder: str, *arguments: str) -> None:
+    """Serve a role that a spec names, or else a JSON hook of the runtime called `role`."""
+    for spec in RUNTIMES.values():
+        if role in spec.hook_roles:
+            spec.load(spec.hook_roles[role]).main(state_folder, *arguments)
+            return
+    _record_turn(RUNTIMES[role], state_folder)
+
+
+def _record_turn(spec: RuntimeSpec, state_folder: str) -> None:
+    launch = RunningLaunch.of_calling_runtime(state_folder, spec.name)
     payload = json.loads(sys.stdin.buffer.read().decode(errors="replace"))
     if launch is None:
         return
-    turn = payload.get("prompt_id" if runtime == "claude" else "turn_id")
-    if runtime == "kimi" and turn is not None:
-        turn = f"{payload['agent_id']}/{turn}"
-    launch.record(launch.started(), launch.tie(payload["session_id"], turn))
-
-
-def _on_notify(state_folder: str, launch_id: str, *chained: str) -> None:
-    """`chained` is the user's own notify program, if any, and then Codex's message."""
-    with suppress(ValueError, KeyError):
-        message = json.loads(chained[-1])
-        turn = {"session": message["thread-id"], "turn": message["turn-id"]}
-        spool.append(state_folder, {"type": "tie", "launch": launch_id, **turn})
-    if len(chained) > 1:
-        from agentteam.runtimes.launch.side_process import become
-
-        become(list(chained), dict(os.environ))
-
-
-def main(role: str, state_folder: str, *rest: str) -> None:
-    if role == NOTIFY:
-        _on_notify(state_folder, *rest)
-    elif role == "opencode":
-        from agentteam.runtimes.opencode.listener import listen
-
-        listen(RunningLaunch.of_calling_runtime(state_folder, role))
-    else:
-        _on_hook(role, state_folder)
+    tie = launch.tie(payload[spec.hook_session_field], spec.turn_in_hook(payload))
+    if launch.record(launch.started(), tie):
+        launch.record_exit_later()
 
 
 if __name__ == "__main__":

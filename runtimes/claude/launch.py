@@ -1,19 +1,29 @@
-"""Claude Code: hooks name each prompt. `run` adds them as a plugin, `setup` to the settings."""
+"""`run -- claude`: a plugin for this launch adds the hooks that name each prompt.
+
+Where hooks or plugins are turned off, nothing is added in their place. A new headless session
+can still be tied, by choosing its id.
+"""
+
+from __future__ import annotations
 
 import json
 import os
 import time
 import zlib
-from glob import escape, glob
 
 from agentteam.core.home.paths import write_private
 from agentteam.runtimes.launch import hook_command
 from agentteam.runtimes.launch.identity import RunningLaunch
+from agentteam.runtimes.launch.options import has_flag
 from agentteam.runtimes.launch.side_process import detach
 
-# A turn that no prompt began still ends with Stop. SessionStart would add lines to stream-json.
-HOOK_EVENTS = ("UserPromptSubmit", "PreCompact", "Stop")
-_HOOKLESS = ("--bare", "--safe-mode")
+from .settings import Settings
+from .spec import SPEC
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from agentteam.runtimes.launch.launcher import Launcher
+
 _CHOOSING_A_SESSION = (
     "--resume",
     "-r",
@@ -25,54 +35,62 @@ _CHOOSING_A_SESSION = (
 )
 
 
-def home() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+class ClaudeLauncher:
+    def obstacle(self, arguments: list[str], environment: dict[str, str]) -> str | None:
+        settings = Settings(environment, arguments)
+        if not settings.writes_log():
+            return "it writes no log"
+        if has_flag(arguments, "--bg", "--background"):
+            return "a background session runs in another process"
+        ban = settings.plugin_ban()
+        if not ban or settings.is_set_up() or _is_new_and_headless(arguments):
+            return None
+        remedy = "" if settings.settings_hook_ban() else " without `agentteam token setup claude`"
+        return f"under {ban}, only a new headless session can be tied{remedy}"
 
-
-def prepare(launch: RunningLaunch, arguments: list[str], environment: dict[str, str]) -> list[str]:
-    if _has(arguments, *_HOOKLESS) and _is_new_and_headless(arguments):
+    def prepare(
+        self, launch: RunningLaunch, arguments: list[str], environment: dict[str, str]
+    ) -> list[str]:
+        settings = Settings(environment, arguments)
+        if not settings.plugin_ban():
+            detach(launch.record_exit)
+            # Plugins add up, whereas a second --settings would replace the user's.
+            return [f"--plugin-dir={_write_plugin(launch.state_folder)}", *arguments]
+        if settings.is_set_up() or not _is_new_and_headless(arguments):
+            detach(launch.record_exit)
+            return arguments
         import uuid
 
         session = str(uuid.uuid4())
-        detach(lambda: _tie_first_prompt(launch, session))
+        detach(lambda: _tie_first_prompt(launch, SPEC.home(environment), session))
         return [f"--session-id={session}", *arguments]
-    detach(launch.record_exit)
-    # Plugins add up, whereas a second --settings would replace the user's.
-    handler = {
-        "type": "command",
-        "command": hook_command.shell_command("claude", launch.state_folder),
-    }
-    hooks = json.dumps({"hooks": {event: [{"hooks": [handler]}] for event in HOOK_EVENTS}}).encode()
+
+
+LAUNCHER: Launcher = ClaudeLauncher()
+
+
+def _write_plugin(state_folder: str) -> str:
+    """Make sure that the plugin with our hooks exists, and return its folder."""
+    group = hook_command.json_group(SPEC.name, state_folder)
+    hooks = json.dumps({"hooks": {event: [group] for event in SPEC.hook_events}}).encode()
     installation = f"{zlib.crc32(hooks):08x}"  # several may share the state folder
-    plugin = os.path.join(launch.state_folder, "plugins", installation, "agentteam-token")
+    plugin = os.path.join(state_folder, "plugins", installation, "agentteam-token")
     path = os.path.join(plugin, "hooks", "hooks.json")
     if not os.path.exists(path):
         write_private(path, hooks)
-    return [f"--plugin-dir={plugin}", *arguments]
-
-
-def obstacle(arguments: list[str], environment: dict[str, str]) -> str | None:
-    if _has(arguments, "--no-session-persistence"):
-        return "it writes no log"
-    if _has(arguments, "--bg", "--background"):
-        return "a background session runs in another process"
-    if _has(arguments, *_HOOKLESS) and not _is_new_and_headless(arguments):
-        return "with hooks off, only a new headless session can be tied"
-    return None
-
-
-def _has(arguments: list[str], *flags: str) -> bool:
-    return any(argument.partition("=")[0] in flags for argument in arguments)
+    return plugin
 
 
 def _is_new_and_headless(arguments: list[str]) -> bool:
-    return _has(arguments, "-p", "--print") and not _has(arguments, *_CHOOSING_A_SESSION)
+    return has_flag(arguments, "-p", "--print") and not has_flag(arguments, *_CHOOSING_A_SESSION)
 
 
-def _tie_first_prompt(launch: RunningLaunch, session: str) -> None:
-    """Nobody else knew this session's id before its first prompt, so that prompt is ours."""
+def _tie_first_prompt(launch: RunningLaunch, home: str, session: str) -> None:
+    """Tie a session's first prompt, which is this launch's because nobody else knew the id."""
+    from glob import escape, glob
+
     launch.record(launch.tie(session))
-    pattern = os.path.join(escape(home()), "projects", "*", f"{session}.jsonl")
+    pattern = os.path.join(escape(home), "projects", "*", f"{session}.jsonl")
     running, prompt = True, None
     while running and not prompt:
         time.sleep(0.05)

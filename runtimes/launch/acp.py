@@ -2,7 +2,6 @@
 
 import json
 import os
-import select
 from contextlib import suppress
 
 from .identity import RunningLaunch
@@ -12,6 +11,9 @@ _LONGEST_UPDATE = 1 << 16
 
 
 def relay_stdout(launch: RunningLaunch) -> None:
+    """Send this process's stdout through the relay, unless stdout is a terminal."""
+    if os.isatty(1):
+        return
     reading, writing = os.pipe()
     detach(lambda: _relay(launch), stdin=reading, stdout=1)
     os.dup2(writing, 1)
@@ -32,6 +34,8 @@ def _relay(launch: RunningLaunch) -> None:
 
 
 def _pass_on(chunk: bytes) -> None:
+    import select
+
     while chunk:
         select.select([], [1], [])  # a client may have made its pipe non-blocking
         with suppress(BlockingIOError):

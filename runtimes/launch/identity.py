@@ -1,4 +1,4 @@
-"""Which launch a runtime's process belongs to, judged from the processes themselves."""
+"""`RunningLaunch`: which launch a runtime's process belongs to, and the events that it records."""
 
 import os
 import time
@@ -7,13 +7,14 @@ from agentteam.core.clock import iso
 from agentteam.core.home import spool
 from agentteam.core.processes import Process, describe
 from agentteam.runtimes.environment import UNDER_RUN, log_environment
+from agentteam.runtimes.registry import RUNTIMES
 
-_SHELLS = frozenset({"sh", "bash", "dash", "zsh", "fish", "ksh", "ash", "tcsh", "nu", "pwsh"})
-_LAUNCHERS = _SHELLS | {"node", "npm", "npx", "pnpm", "yarn", "bun", "bunx", "timeout", "time"}
+from . import programs
+from .waking import wake_collector
 
 
 class RunningLaunch:
-    """One start of a runtime. `process` is the runtime, or a launcher that started it."""
+    """One start of a runtime. `process` is the runtime, or a wrapper that started the runtime."""
 
     def __init__(
         self, state_folder: str, runtime: str, process: Process, launch_id: str | None = None
@@ -21,36 +22,57 @@ class RunningLaunch:
         self.state_folder = state_folder
         self.runtime = runtime
         self.process = process
+        self.started_by_run = False
         # `run` and the hooks of `setup` each arrive at this id, so together they make one Run.
         self.id = launch_id or f"{runtime}-{process.pid}-{process.birth}"
 
     @classmethod
     def of_calling_runtime(cls, state_folder: str, runtime: str) -> "RunningLaunch | None":
-        """The launch whose runtime started this hook, if that is still there to be seen."""
+        """Return the launch whose runtime started this hook.
+
+        There is none if the hook is orphaned, or another program reads the same settings.
+        """
         process = describe(os.getppid())
-        while process and _program(process) in _SHELLS:
+        while process and programs.is_shell(process):
             process = describe(process.parent)
-        if not process or not _is_runtime(process, runtime) or _is_shared_server(process):
+        if not process or not programs.is_runtime(process, RUNTIMES[runtime]):
             return None
-        # A nested runtime inherits the variable, so it counts only if the processes bear it out.
-        match os.environ.get(UNDER_RUN, "").split(" ", 3):
-            case [named, pid, birth, launch_id] if named == runtime and pid.isdecimal():
-                started = describe(int(pid))
-                if started and started.birth == birth:
-                    launch = cls(state_folder, runtime, started, launch_id)
-                    if launch.owns(process):
-                        return launch
+        return cls.of_process(state_folder, runtime, process)
+
+    @classmethod
+    def of_process(
+        cls, state_folder: str, runtime: str, process: Process
+    ) -> "RunningLaunch | None":
+        """Return the launch of a runtime's process that is an ancestor of this process."""
+        if RUNTIMES[runtime].is_shared_server(process.command):
+            return None
+        # A nested runtime inherits the marker, so it counts only if the process tree agrees.
+        launch = cls.of_marker(state_folder)
+        if launch and launch.runtime == runtime and launch.owns(process):
+            return launch
         return cls(state_folder, runtime, process)
 
+    @classmethod
+    def of_marker(cls, state_folder: str) -> "RunningLaunch | None":
+        """Return the launch that `run` named in the environment, if it is still running."""
+        match os.environ.get(UNDER_RUN, "").split(" ", 3):
+            case [runtime, pid, birth, launch_id] if pid.isdecimal():
+                if (process := describe(int(pid))) and process.birth == birth:
+                    launch = cls(state_folder, runtime, process, launch_id)
+                    launch.started_by_run = True
+                    return launch
+        return None
+
     def marker(self) -> str:
+        """Return the value by which `run` names this launch in the runtime's environment."""
         return f"{self.runtime} {self.process.pid} {self.process.birth} {self.id}"
 
     def owns(self, runtime_process: Process) -> bool:
-        """Whether only launchers, such as npx or a script, stand between the two."""
+        """Return whether only wrappers stand between this launch's process and another."""
         process: Process | None = runtime_process
         while process and process.pid != self.process.pid:
             process = describe(process.parent)
-            if process and _program(process) not in _LAUNCHERS:
+            if process and not programs.is_wrapper(process):
                 return False
         return process is not None
 
@@ -59,6 +81,7 @@ class RunningLaunch:
         return found is not None and found.birth == self.process.birth
 
     def started(self, agent: str | None = None) -> dict[str, object]:
+        """Return the event that records the launch. Recording it twice does no harm."""
         return {
             "type": "launch",
             "launch": self.id,
@@ -71,38 +94,59 @@ class RunningLaunch:
         }
 
     def tie(self, session: str, turn: str | None = None) -> dict[str, object]:
+        """Return the event that says that this launch uses a session, or ran one of its turns."""
         return {"type": "tie", "launch": self.id, "session": session, "turn": turn}
 
     def record(self, *events: dict[str, object]) -> bool:
-        return spool.append(self.state_folder, *events)
+        """Add events to the spool, and return whether they were kept.
+
+        A tie means that a log is growing, so it also wakes the collector.
+        """
+        kept = spool.append(self.state_folder, *events)
+        if kept and any(event["type"] == "tie" for event in events):
+            wake_collector(self.state_folder)
+        return kept
 
     def record_exit(self) -> None:
-        """Wait for it. Later turns of its sessions then cannot be thought to be its own."""
+        """Wait for the launch to end, and record that: later turns cannot be the launch's."""
         while self.running():
             time.sleep(0.1)
         self.record({"type": "exit", "launch": self.id})
+
+    def record_exit_later(self) -> None:
+        """Have one side process record the exit, however many hooks ask for that.
+
+        No runtime has a hook that fires at every kind of exit.
+        """
+        if self.started_by_run:  # `run` has started that process already
+            return
+        folder = spool.spool_folder(self.state_folder)
+        mark = os.path.join(folder, f"{self.process.pid}_{self.process.birth}.watched")
+        try:
+            os.close(os.open(mark, os.O_CREAT | os.O_EXCL, 0o600))
+        except FileExistsError:
+            return
+        from .side_process import detach
+
+        def watch() -> None:
+            self.record_exit()
+            _remove_marks_of_ended_launches(folder)
+
+        detach(watch)
+
+
+def _remove_marks_of_ended_launches(folder: str) -> None:
+    """Remove `record_exit_later`'s marks, with any that a shutdown left behind."""
+    for name in os.listdir(folder):
+        if name.endswith(".watched"):
+            pid, _, birth = name.removesuffix(".watched").partition("_")
+            process = describe(int(pid))
+            if not process or process.birth != birth:
+                os.unlink(os.path.join(folder, name))
 
 
 def _working_folder() -> str:
     try:
         return os.getcwd()
-    except OSError:  # it was deleted
+    except OSError:  # the folder was deleted
         return os.environ.get("PWD", "/")
-
-
-def _program(process: Process) -> str:
-    """Runtimes written for Node.js retitle their process, so they never pass for `node`."""
-    title: str = process.command[0] if process.command else ""
-    return os.path.basename("npm" if title.startswith("npm ") else title).lstrip("-")
-
-
-def _is_runtime(process: Process, runtime: str) -> bool:
-    """A hook may be orphaned, or run by another program that reads the same settings."""
-    return runtime in " ".join([process.name, *process.command[:2]]).lower()
-
-
-def _is_shared_server(process: Process) -> bool:
-    """Codex's background server runs the turns of many launches, and is none of them."""
-    return any(word.startswith(("unix://", "ws://")) for word in process.command[1:]) and (
-        "app-server" in process.command
-    )

@@ -9,7 +9,7 @@ _CLOSERS = {"{": "}", "[": "]"}
 
 
 class _Node:
-    """A value at `start:end`. As a member, it begins at `lead`, with its key."""
+    """A JSON value at `start:end` of the text. In an object, its key begins at `lead`."""
 
     def __init__(self, start: int, end: int) -> None:
         self.lead = self.start = start
@@ -38,8 +38,10 @@ def append(text: str, path: list[str], item: object) -> str:
 
 
 def remove(text: str, path: list[str], unwanted: Callable[[str], bool], keep: int = 0) -> str:
-    """Undo `append` for each unwanted item. Of the path's containers, those that this empties
-    go too, but for the first `keep`."""
+    """Remove each unwanted item of the array at the path, undoing `append`.
+
+    Containers of the path that become empty are removed too, except for the first `keep`.
+    """
     while len(nodes := _descend(text, path)) > len(path):
         item = next((n for n in nodes[-1].children if unwanted(text[n.start : n.end])), None)
         if item is None:
@@ -51,7 +53,7 @@ def remove(text: str, path: list[str], unwanted: Callable[[str], bool], keep: in
 
 
 def depth(text: str, path: list[str]) -> int:
-    """How many of the path's containers exist."""
+    """Return how many of the path's containers exist."""
     return len(_descend(text, path)) - 1
 
 
@@ -73,7 +75,7 @@ def _without(text: str, nodes: list[_Node], item: _Node) -> str:
 
 
 def _descend(text: str, path: list[str]) -> list[_Node]:
-    """The root, and each container of the path as far as it exists."""
+    """Return the root, and each container of the path as far as it exists."""
     tokens = (token for token in _TOKEN.finditer(text) if not token[1])
     try:
         nodes = [_parse(next(tokens), tokens)]

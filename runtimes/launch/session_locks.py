@@ -1,8 +1,8 @@
 """Ties that a runtime's own session lock proves.
 
-Codex and Kimi let one process at a time write to a session. So a turn that began while this
-launch held the lock is this launch's. A turn that began outside what was seen of that hold is
-left untied, however near it was.
+Some runtimes let one process at a time write to a session. So a turn that began while this
+launch held the lock is this launch's. A turn that began outside the period in which the lock was
+seen is left untied, however near it was.
 """
 
 import time
@@ -14,14 +14,16 @@ from agentteam.core.clock import now
 
 from .identity import RunningLaunch
 
-# `since` is the earliest moment at which the lock can be said to have been this launch's.
+# A session's lock, held by this launch since the time `since`. `logs()` lists the session's logs.
 Hold = namedtuple("Hold", ["session", "since", "logs"])
-# One edge of a turn, at the time that the runtime wrote for it.
+# The start or the end of a turn, at the time that the runtime wrote for it.
 Edge = namedtuple("Edge", ["turn", "at", "begins"])
 EdgeReader = Callable[[bytes], Edge | None]
 
 
-class _Tenure:
+class _HeldSession:
+    """Follows one session's logs for as long as the launch holds its lock."""
+
     def __init__(self, hold: Hold) -> None:
         self.hold = hold
         self.until = 0
@@ -30,6 +32,7 @@ class _Tenure:
         self._turns: set[str] = set()
 
     def newly_proved(self, edge_of: EdgeReader) -> list[str]:
+        """Return the turns, not returned before, that began while the lock was held."""
         for line in self._new_lines():
             edge = None
             with suppress(ValueError, LookupError, TypeError):
@@ -63,20 +66,20 @@ class _Tenure:
 def watch(
     launch: RunningLaunch, holds: Callable[[], list[Hold]], edge_of: EdgeReader, pause: float
 ) -> None:
-    """Tie turns until the launch ends."""
-    tenures: dict[tuple[str, int], _Tenure] = {}
+    """Tie turns until the launch ends, then record its exit. `holds` is called every `pause` s."""
+    followed: dict[tuple[str, int], _HeldSession] = {}
     while True:
         running, seen_at = launch.running(), now()
         held = {(hold.session, hold.since): hold for hold in holds()} if running else {}
         events = []
         for key, hold in held.items():
-            if key not in tenures:
-                tenures[key] = _Tenure(hold)
+            if key not in followed:
+                followed[key] = _HeldSession(hold)
                 events.append(launch.tie(hold.session))
-            tenures[key].until = max(tenures[key].until, seen_at)
-        for tenure in tenures.values():
-            events += [launch.tie(tenure.hold.session, t) for t in tenure.newly_proved(edge_of)]
-        tenures = {key: tenures[key] for key in held}
+            followed[key].until = max(followed[key].until, seen_at)
+        for session in followed.values():
+            events += [launch.tie(session.hold.session, t) for t in session.newly_proved(edge_of)]
+        followed = {key: followed[key] for key in held}
         if events:
             launch.record(*events)
         if not running:

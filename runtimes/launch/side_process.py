@@ -1,13 +1,14 @@
-"""Handing this process over to a runtime, with helpers that work beside it and not above it."""
+"""Replacing this process with a runtime, and starting side processes that are not its children."""
 
 import os
-import signal
 from collections.abc import Callable
 from contextlib import suppress
 
 
 def become(command: list[str], environment: dict[str, str]) -> None:
     """Replace this process, so that its pid, terminal, signals and status are the command's."""
+    import signal
+
     for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored_by_python, signal.SIG_DFL)
     os.execvpe(command[0], command, environment)

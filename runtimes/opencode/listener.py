@@ -8,8 +8,12 @@ from typing import Any
 from agentteam.core.errors import InputError
 from agentteam.runtimes.launch.identity import RunningLaunch
 
+from .spec import SPEC
 
-def listen(launch: RunningLaunch | None) -> None:
+
+def main(state_folder: str) -> None:
+    """Record the calling OpenCode's launch, its messages from stdin, and its exit."""
+    launch = RunningLaunch.of_calling_runtime(state_folder, SPEC.name)
     if launch is None:
         return
     launch.record(launch.started())
@@ -21,6 +25,8 @@ def listen(launch: RunningLaunch | None) -> None:
 
 
 class _Sessions:
+    """Pairs each assistant message with the request that came before it in its session."""
+
     def __init__(self, launch: RunningLaunch) -> None:
         self._launch = launch
         self._requests: dict[str, dict[str, Any]] = {}

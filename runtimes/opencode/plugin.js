@@ -70,6 +70,11 @@ export const AgentteamToken = async ({ client }) => {
         // An ACP client adds servers that no configuration names.
         client.mcp.status().then(({ data }) => noteServers(data), () => {})
       }),
+    // OpenCode tells the commands that it runs no session id, which `--session current` needs.
+    "shell.env": async ({ sessionID }, { env }) =>
+      quietly(() => {
+        if (sessionID) env.AGENTTEAM_OPENCODE_SESSION = sessionID
+      }),
     "chat.params": async ({ sessionID: session, agent }) =>
       quietly(() => {
         if (agent === "title") return

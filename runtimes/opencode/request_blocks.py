@@ -11,7 +11,7 @@ from agentteam.core.home.keys import Key
 from agentteam.core.model import blocks as ids
 from agentteam.core.model.blocks import Block, estimate_tokens
 
-from .launch import config_folder
+from .spec import SPEC
 
 _NOTES = re.compile(r"^You are powered by the model|^<env>", re.M)
 _FILE = re.compile(r"^Instructions from: ((?:/|https?://).*)\n", re.M)
@@ -22,6 +22,7 @@ _VENDOR = (ids.SYSTEM_PROMPT, ids.SYSTEM_NOTES, ids.SYSTEM_TOOLS)
 
 
 def blocks_of(system: str, tools: list[Any], servers: list[str], key: Key) -> list[Block]:
+    """Divide a request's system prompt and tools into blocks, and measure each block."""
     texts: dict[str, str] = defaultdict(str)
     system, skills = _cut(system, "Skills provide specialized instructions", "</available_skills>")
     system, server_notes = _cut(system, "<mcp_instructions>", "</mcp_instructions>")
@@ -34,7 +35,7 @@ def blocks_of(system: str, tools: list[Any], servers: list[str], key: Key) -> li
     texts[ids.SKILLS_LISTING] = skills
     for server in _SERVER.finditer(server_notes):
         texts[ids.MCP + server[1]] += server[0]
-    for tool in (each for entry in tools for each in entry.get("functionDeclarations", [entry])):
+    for tool in (tool for entry in tools for tool in entry.get("functionDeclarations", [entry])):
         tool.pop("cache_control", None)
         definition = json.dumps(tool, ensure_ascii=False, separators=(",", ":"))
         texts[_owner(tool, servers)] += definition
@@ -46,7 +47,7 @@ def blocks_of(system: str, tools: list[Any], servers: list[str], key: Key) -> li
 
 
 def _cut(text: str, opening: str, closing: str) -> tuple[str, str]:
-    """The text without its last such section, and that section."""
+    """Return the text without its last section from `opening` to `closing`, and that section."""
     start = text.rfind(f"\n{opening}")
     end = text.find(closing, max(start, 0))
     if start < 0 or end < 0:
@@ -56,7 +57,7 @@ def _cut(text: str, opening: str, closing: str) -> tuple[str, str]:
 
 
 def _instruction_ids(paths: list[str], key: Key) -> list[str]:
-    user_folders = (config_folder(), os.path.expanduser("~/.claude"))
+    user_folders = (SPEC.home(os.environ), os.path.expanduser("~/.claude"))
     project = [path for path in paths if os.path.dirname(path) not in user_folders]
 
     def id_of(path: str) -> str:
@@ -71,7 +72,7 @@ def _instruction_ids(paths: list[str], key: Key) -> list[str]:
 
 
 def _owner(tool: dict[str, Any], servers: list[str]) -> str:
-    """OpenCode calls a server's tool `<server>_<tool>`."""
+    """Return the id of a tool's block. OpenCode names an MCP server's tool `<server>_<tool>`."""
     name = (tool.get("function") or tool.get("toolSpec") or tool).get("name", "")
     owners = [s for s in servers if name.startswith(re.sub(r"[^a-zA-Z0-9_-]", "_", s) + "_")]
     return ids.MCP + max(owners, key=len) if owners else ids.SYSTEM_TOOLS

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 
 import pytest
 
@@ -16,12 +17,24 @@ class Machine:
             "HOME": str(self.home),
             "AGENTTEAM_HOME": str(self.state),
             "PATH": f"{self.bin}:/usr/bin:/bin",
+            "AGENTTEAM_NO_DAEMON": "1",  # so that events stay in the spool
             "LANG": "C.UTF-8",
         }
 
     def program(self, name, script):
         (self.bin / name).write_text(f"#!/bin/sh\n{script}\n")
         (self.bin / name).chmod(0o755)
+
+    def runtime(self, name, script):
+        """Add a stand-in that hooks take for the runtime, as its process has that name."""
+        (self.bin / name).write_text(
+            f"#!{sys.executable}\nimport subprocess\nsubprocess.run(['sh', '-c', {script!r}])\n"
+        )
+        (self.bin / name).chmod(0o755)
+
+    def call(self, *command):
+        options = {"cwd": self.home, "env": self.environment, "timeout": 60, "check": True}
+        return subprocess.run(command, capture_output=True, text=True, **options)
 
     def start(self, *arguments, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)

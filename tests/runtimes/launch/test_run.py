@@ -9,9 +9,11 @@ import pytest
 
 from agentteam.core.home.switch import Switch
 from agentteam.core.model.events import ExitEvent, GaugeEvent
-from agentteam.runtimes.launch.start import RUNTIMES, recognize
+from agentteam.runtimes.registry import RUNTIMES
 from support.live import wait_for
 from support.spooled import spooled
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
@@ -129,17 +131,3 @@ def test_p7_settings_that_cannot_be_read_are_left_to_the_runtime(machine):
     assert (result.returncode, result.stdout) == (0, b"exec\n")
     assert "may lack figures" in result.stderr
     wait_for(lambda: isinstance(spooled(machine.state)[-1], ExitEvent))
-
-
-@pytest.mark.parametrize(
-    ("command", "expected"),
-    [
-        ("/opt/bin/claude -p codex", ("claude", 1)),
-        ("npx -y @openai/codex@latest exec", ("codex", 3)),
-        ("npx -p opencode-ai opencode run", ("opencode", 4)),
-        ("env HOME=/home/kimi timeout 60 claude", ("claude", 5)),
-        ("grep claude notes.txt", None),
-    ],
-)
-def test_a_runtime_is_recognized_behind_common_launchers(command, expected):
-    assert recognize(command.split()) == expected

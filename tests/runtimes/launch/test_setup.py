@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tomllib
 
 import pytest
@@ -11,8 +12,11 @@ from hypothesis import strategies as st
 
 from agentteam.core.errors import InputError
 from agentteam.runtimes.launch import hook_command, jsonc_edit
-from agentteam.runtimes.launch.setup import plan, settings_path
-from agentteam.runtimes.launch.start import RUNTIMES
+from agentteam.runtimes.launch.setup.changes import plan_removal, plan_setup
+from agentteam.runtimes.launch.setup.checks import problems
+from agentteam.runtimes.launch.setup.target import targets
+
+RUNTIMES = targets()
 
 THEIR_HOOK = '{"hooks": [{"type": "command", "command": "say \\"done]\\""}]}'
 JSON_FILES = [
@@ -51,9 +55,16 @@ def scratch_home(machine, monkeypatch):
     monkeypatch.setattr(os, "environ", machine.environment)
 
 
+def settings_path(runtime):
+    return RUNTIMES[runtime].path(os.environ)
+
+
 def set_up(machine, runtime, remove=False):
-    change = plan(runtime, str(machine.state), remove=remove)
-    if change.after != change.before:
+    if remove:
+        change = plan_removal(RUNTIMES[runtime], str(machine.state), settings_path(runtime))
+    else:
+        change = plan_setup(RUNTIMES[runtime], str(machine.state), os.environ)
+    if change.is_needed:
         change.apply()
 
 
@@ -83,6 +94,7 @@ def test_only_additions_are_made_and_removal_restores_every_byte(machine, runtim
     assert path.read_bytes().decode() == original
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("runtime", RUNTIMES)
 def test_a_file_that_setup_made_goes_again(machine, runtime):
     shown = machine.token("setup", runtime, "--dry-run").stdout.decode()
@@ -167,6 +179,97 @@ def test_p7_a_hook_is_silent_even_when_the_product_is_gone(machine):
     command = hook_command.shell_command("claude", str(machine.state)).replace("launching", "gone")
     result = subprocess.run(["sh", "-c", command], env=machine.environment, capture_output=True)
     assert (result.returncode, result.stdout, result.stderr) == (0, b"", b"")
+
+
+@pytest.mark.parametrize(
+    ("version", "refused"), [("0.31.9", True), ("0.4.0", True), ("", True), ("0.32.0", False)]
+)
+def test_a_kimi_that_would_reject_our_hooks_and_the_users_is_refused(machine, version, refused):
+    machine.program("kimi", f"echo {version}")
+    path = saved("kimi", TOML_FILES[3])
+    result = machine.token("setup", "kimi")
+
+    assert (result.returncode, "0.32 or later" in result.stderr) == (int(refused), refused)
+    assert (path.read_text() == TOML_FILES[3]) is refused
+
+
+def test_doctor_finds_hooks_that_kimi_rejects_and_they_can_be_removed(machine):
+    set_up(machine, "kimi")
+    machine.program("kimi", "echo 0.31.0")
+    (problem,) = problems(str(machine.state), os.environ)
+    assert "0.32 or later" in problem
+    set_up(machine, "kimi", remove=True)
+    assert not settings_path("kimi").exists()
+
+
+@pytest.mark.parametrize("gone", ["interpreter", "package"])
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_doctor_finds_hooks_whose_installation_is_gone(machine, monkeypatch, runtime, gone):
+    if gone == "package":
+        machine.program("old python", f'exec "{sys.executable}" -S "$@"')  # no site-packages
+    with monkeypatch.context() as earlier:
+        earlier.setattr(sys, "executable", str(machine.bin / "old python"))
+        set_up(machine, runtime)
+    (problem,) = problems(str(machine.state), os.environ)
+    assert f"is gone ({machine.bin}/old python)" in problem
+
+    set_up(machine, runtime)
+    assert problems(str(machine.state), os.environ) == []
+    (problem,) = problems(str(machine.home), os.environ)
+    assert f"record launches in {machine.state}" in problem
+
+
+def test_the_first_releases_receipt_still_restores_every_byte(machine):
+    path = saved("claude", original := '{"hooks": {"Stop": []}}')
+    set_up(machine, "claude")
+    (receipt,) = machine.state.glob("setup-*.json")
+    receipt.unlink()
+    released = '{"file": true, "UserPromptSubmit": 1, "PreCompact": 1, "Stop": 2}'
+    (machine.state / "setup-claude.json").write_text(released)
+    set_up(machine, "claude", remove=True)
+
+    assert path.read_text() == original
+    assert list(machine.state.glob("setup-*")) == []
+
+
+@pytest.mark.slow
+def test_uninstall_restores_every_home_that_was_set_up_and_stops_the_daemon(machine):
+    originals = {saved("claude", JSON_FILES[5]): JSON_FILES[5]}
+    for runtime in RUNTIMES:
+        set_up(machine, runtime)
+    machine.environment["CLAUDE_CONFIG_DIR"] = str(machine.home / "work")
+    originals[saved("claude", JSON_FILES[4])] = JSON_FILES[4]
+    set_up(machine, "claude")
+    del machine.environment["CLAUDE_CONFIG_DIR"], machine.environment["AGENTTEAM_NO_DAEMON"]
+
+    def files():
+        return {path: path.read_text() for path in machine.home.rglob("*") if path.is_file()}
+
+    installed = files()
+    try:
+        machine.token("daemon", "start")
+        assert b"work/settings.json" in machine.token("uninstall", "--dry-run").stdout
+        assert files() == installed
+        assert machine.token("daemon", "status").returncode == 0
+
+        assert machine.token("uninstall").returncode == 0
+        assert files() == originals
+        assert machine.token("daemon", "status").returncode != 0
+    finally:
+        machine.token("daemon", "stop")
+    assert (machine.state / "state.sqlite").exists()
+
+
+@pytest.mark.slow
+def test_uninstall_goes_on_past_a_file_that_it_cannot_edit(machine):
+    for runtime in ("claude", "kimi"):
+        set_up(machine, runtime)
+    broken = saved("claude", text := settings_path("claude").read_text() + "}")
+    result = machine.token("uninstall")
+
+    assert (result.returncode, str(broken) in result.stderr) == (1, True)
+    assert broken.read_text() == text
+    assert not settings_path("kimi").exists()
 
 
 VALUES = st.recursive(

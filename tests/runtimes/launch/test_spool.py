@@ -2,6 +2,9 @@
 
 import os
 import subprocess
+import sys
+
+import psutil
 
 from agentteam.core.clock import now
 from agentteam.core.home import spool
@@ -44,6 +47,21 @@ def test_a_process_has_its_start_time_and_a_birth_only_while_it_runs():
         assert before - 20 <= process.started_at <= now()
         assert birth_of(child.pid) == process.birth != birth_of(os.getppid())
     assert birth_of(child.pid) is None
+
+
+def test_a_clock_step_on_a_stand_in_for_macos_changes_no_birth(monkeypatch):
+    """As on macOS, psutil's public start time here moves with the boot time."""
+    monkeypatch.setattr(sys, "platform", "darwin")
+    before = describe(os.getpid())
+    reported = psutil._psplatform.Process.create_time
+
+    def stepped(process, monotonic=False):
+        return reported(process, monotonic) + (0 if monotonic else 3600)
+
+    monkeypatch.setattr(psutil._psplatform.Process, "create_time", stepped)
+    after = describe(os.getpid())
+    assert after.started_at != before.started_at
+    assert after.birth == before.birth
 
 
 def test_r2_a_hook_that_no_runtime_started_records_nothing(machine):

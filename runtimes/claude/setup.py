@@ -1,0 +1,15 @@
+"""`setup claude`: hooks in the user's `settings.json`."""
+
+from agentteam.runtimes.launch.setup.json_hooks import JsonHooks
+from agentteam.runtimes.launch.setup.target import Environment, Target
+
+from .settings import Settings
+from .spec import SPEC
+
+
+def _obstacle(environment: Environment) -> str | None:
+    ban = Settings(environment).settings_hook_ban()
+    return f"{ban} turns your hooks off" if ban else None
+
+
+TARGET = Target(SPEC, "settings.json", (JsonHooks(SPEC),), _obstacle)
