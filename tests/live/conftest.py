@@ -1,7 +1,17 @@
+from pathlib import Path
+
 import pytest
 
 from support.live import Box
 from support.runtimes import RUNTIMES
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            item.add_marker(pytest.mark.live)
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture
@@ -10,8 +20,8 @@ def box(tmp_path):
         yield made
 
 
-@pytest.fixture(params=RUNTIMES, ids=lambda runtime: runtime.name)
+@pytest.fixture(params=list(RUNTIMES))
 def runtime(request, box):
     """Each runtime in turn, installed in the box. Parametrize it indirectly to choose some."""
-    box.install(request.param)
-    return request.param
+    box.install(RUNTIMES[request.param])
+    return RUNTIMES[request.param]

@@ -4,12 +4,12 @@ import sys
 from pathlib import Path
 
 from support.live import expect_runs
-from support.runtimes import CLAUDE, only
+from support.runtimes import only
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "orchestrator.py"
 
 
-@only(CLAUDE)
+@only("claude")
 def test_a_spawned_runtime_has_its_logs_usage_and_the_declared_blocks_alone(box, runtime):
     box.set_up(runtime)
     job = box.provider.job(runtime.shell())

@@ -3,7 +3,7 @@
 import json
 
 from support.live import expect_runs, served
-from support.runtimes import CLAUDE, only
+from support.runtimes import only
 
 DECLARED = [
     *("--case", "review", "--changed-variable", "instructions.project"),
@@ -13,7 +13,7 @@ DECLARED = [
 RULE = "Keep every module small and its names plain.".ljust(79) + "\n"
 
 
-@only(CLAUDE)
+@only("claude")
 def test_a_shorter_instruction_file_compares_across_a_daemon_restart(box, runtime):
     def sample(name, rules, prompt):
         box.write("project/CLAUDE.md", RULE * rules + "That is all.")

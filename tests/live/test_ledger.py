@@ -7,33 +7,18 @@ import pytest
 
 from support import mcp_server
 from support.live import expect_runs
-from support.provider import Reply, Tool
-from support.runtimes import CLAUDE, CODEX, KIMI, OPENCODE, RUNTIMES
+from support.provider import Reply
+from support.runtimes import RUNTIMES
 
 PROJECT_RULES = "# Project\n\n" + "CANARY-RULES Keep modules small, 模块要小.\n" * 40
 USER_RULES = "# Me\n\n" + "CANARY-USER-RULES Answer briefly.\n" * 15
 SKILL_BODY = "CANARY-SKILL-BODY Greet in the house style.\n" * 60
-LOOK_UP = {
-    CLAUDE: [
-        Tool("ToolSearch", {"query": "select:mcp__tracker__lookup"}),
-        Tool("mcp__tracker__lookup", {"ticket": "1"}),
-    ],
-    CODEX: [Tool("exec", "text(await tools.mcp__tracker__lookup({ticket: '1'}))")],
-    OPENCODE: [Tool("tracker_lookup", {"ticket": "1"})],
-    KIMI: [Tool("mcp__tracker__lookup", {"ticket": "1"})],
-}
-LOAD_SKILL = {  # Codex loads a skill that the prompt names
-    CLAUDE: [Tool("Skill", {"skill": "greet"})],
-    CODEX: [],
-    OPENCODE: [Tool("skill", {"name": "greet"})],
-    KIMI: [Tool("Skill", {"skill": "greet"})],
-}
 
 
-@pytest.fixture(params=RUNTIMES, ids=lambda runtime: runtime.name)
+@pytest.fixture(params=list(RUNTIMES))
 def runtime(request, box):
     """With instruction files, two skills and an MCP server."""
-    runtime = request.param
+    runtime = RUNTIMES[request.param]
     box.install(runtime, mcp_server=mcp_server.__file__)
     box.write(f"project/{runtime.instructions}", PROJECT_RULES)
     box.write(runtime.user_instructions, USER_RULES)
@@ -72,7 +57,7 @@ def last_run(box, *jobs):
 
 
 def opportunities(report, kind):
-    return {each["id"] for each in report["opportunities"] if each["kind"] == kind}
+    return {found["id"] for found in report["opportunities"] if found["kind"] == kind}
 
 
 def test_sizes_match_the_request_and_a_longer_file_moves_one_block(box, runtime):
@@ -87,7 +72,7 @@ def test_sizes_match_the_request_and_a_longer_file_moves_one_block(box, runtime)
     assert before["instructions.user"]["size"] == pytest.approx(tokens(USER_RULES), abs=2)
     assert before["task"]["size"] == pytest.approx(tokens(short.prompt), abs=1)
     assert {"system.prompt", "system.tools", "skills.listing", "mcp.tracker"} <= before.keys()
-    if runtime in (OPENCODE, KIMI):  # the others send a server's tools only when asked for them
+    if not runtime.defers_mcp_tools:
         (tool,) = [tool for tool in request["tools"] if "lookup" in json.dumps(tool)[:80]]
         assert before["mcp.tracker"]["size"] == pytest.approx(tokens(json.dumps(tool)), rel=0.1)
     first_call = sum(block["exposure"] / 3 for block in before.values())
@@ -109,9 +94,9 @@ def test_sizes_match_the_request_and_a_longer_file_moves_one_block(box, runtime)
 
 def test_what_was_used_is_in_the_ledger_and_no_text_is_kept(box, runtime):
     """P1: neither the spool, the state, the TSDB nor the daemon's log holds any text."""
-    replies = [Reply((tool,)) for tool in LOAD_SKILL[runtime] + LOOK_UP[runtime]]
+    replies = [Reply((tool,)) for tool in (*runtime.load_skill, *runtime.look_up)]
     job = box.provider.job(*replies, runtime.shell("yes CANARY-TOOL | head -c 4000"))
-    box.run(runtime.headless(job.prompt + " $greet" * (runtime is CODEX)))
+    box.run(runtime.headless(job.prompt + runtime.skill_mention), "--no-daemon")
     spooled = b"".join(path.read_bytes() for path in box.state.glob("spool/*.jsonl"))
     report, blocks = last_run(box, job)
 

@@ -18,7 +18,8 @@ from support.live import (
     wait_for,
 )
 from support.provider import Reply
-from support.runtimes import CLAUDE, CODEX, ECHO, KIMI, OPENCODE, only
+from support.runtimes import having, only
+from support.runtimes.base import ECHO
 from support.spooled import spooled
 
 RUN = [*AGENTTEAM, "run", "--"]
@@ -32,6 +33,15 @@ def limited(report):
     return [flag for flag in report["dataQuality"] if flag["state"] == "limited"]
 
 
+def interrupted_status(box, runtime):
+    """Return the status with which the runtime ends at SIGINT when it is not recorded."""
+    job = box.provider.job(Reply(held=threading.Event()))
+    process = box.start(*runtime.headless(job.prompt))
+    wait_for(job.waiting.is_set)
+    process.send_signal(signal.SIGINT)
+    return box.finish(process, status=None).returncode
+
+
 def test_simple_multi_tool_resume_and_fork(box, runtime):
     before = datetime.now(UTC) - timedelta(milliseconds=50)
     simple = box.provider.job()
@@ -43,12 +53,7 @@ def test_simple_multi_tool_resume_and_fork(box, runtime):
     box.run(runtime.headless(resumed.prompt, resume=session))
 
     forked = box.provider.job(runtime.shell())
-    if runtime is KIMI:
-        box.call("kimi", "fork", "--yes", session)
-        (copy,) = runtime.sessions(box) - {session}
-        box.run(runtime.headless(forked.prompt, resume=copy))
-    else:
-        box.run(runtime.headless(forked.prompt, resume=session, fork=True))
+    box.run(runtime.fork(box, forked.prompt, session))
     assert len(runtime.sessions(box)) == 2
 
     report = expect_runs(box, simple, resumed, forked)
@@ -61,6 +66,7 @@ def test_simple_multi_tool_resume_and_fork(box, runtime):
     assert limited(report) == []
 
 
+@having("subagents")
 def test_subagent_calls_are_beside_the_run_and_never_in_root(box, runtime):
     job = box.provider.job(subagent=[runtime.shell()])
     job.script["root"] = runtime.delegate(job)
@@ -76,9 +82,7 @@ def test_compaction_is_beside_the_run_and_never_in_root(box, runtime):
     box.run(runtime.headless(job.prompt))
 
     (run,) = expect_runs(box, job)["runs"]
-    # U8: Claude Code's log has only a session total, which does not say what the call was for.
-    reason = "unknown" if runtime is CLAUDE else "compaction"
-    assert beside(run, reason) == [served(job, origin="compaction")[:2]]
+    assert beside(run, runtime.compaction_reason) == [served(job, origin="compaction")[:2]]
 
 
 def test_terminal_ui_with_a_cleared_session_is_one_run(box, runtime):
@@ -96,10 +100,10 @@ def test_terminal_ui_with_a_cleared_session_is_one_run(box, runtime):
     assert run["activeAtSnapshot"] is False
 
 
-@only(OPENCODE, KIMI)
+@having("acp")
 def test_acp_launch_has_its_logged_usage_and_the_last_gauge(box, runtime):
     """U6: `usage_update` is a gauge, and adds nothing."""
-    client = AcpClient(box, [*RUN, runtime.name, "acp"])
+    client = AcpClient(box, [*RUN, runtime.name, *runtime.acp])
     session = client.open()
     client.ask(session, first := box.provider.job(runtime.shell()))
     client.ask(client.open("session/fork", sessionId=session), second := box.provider.job())
@@ -123,13 +127,13 @@ def test_two_launches_at_once_in_one_folder(box, runtime):
     expect_runs(box, slow, quick)
 
 
-@only(CLAUDE, OPENCODE, KIMI)  # Codex refuses a second writer
+@having("shared_sessions")
 def test_two_launches_take_turns_on_one_session(box, runtime):
     """R2: a shared session ties nothing; the plain launch in between belongs to no Run."""
     terminal = Terminal(box, [*RUN, runtime.name], runtime.ready)
     terminal.ask(first := box.provider.job())
     (session,) = wait_for(lambda: runtime.sessions(box))
-    wait_for(lambda: not list(box.home.glob(".kimi-code/locks/sessions/*.lock")))
+    wait_for(lambda: runtime.is_idle(box))
     other = box.provider.job(runtime.shell())
     box.run(runtime.headless(other.prompt, resume=session))
     plain = box.provider.job()
@@ -151,8 +155,7 @@ def test_a_nested_runtime_never_joins_the_outer_run(box, runtime, set_up):
     box.write("nested.sh", f"exec {shlex.join(runtime.headless(inner.prompt))} <&- >/dev/null 2>&1")
     box.run(runtime.headless(outer.prompt), "--agent", "outer")
 
-    # OpenCode's plugin is named by a variable, so the nested one loads it as well.
-    if set_up or runtime is OPENCODE:
+    if set_up or runtime.inherits_recording:
         runs = runs_of(expect_runs(box, outer, inner))
         assert [run["agent"] for run in runs] == ["outer", "project"]
     else:
@@ -167,11 +170,14 @@ def test_a_stopped_launch_keeps_its_finished_calls(box, runtime, stop):
     process = box.start(*RUN, *runtime.headless(job.prompt))
     wait_for(job.waiting.is_set)
     expect_runs(box, job)  # while the turn is still open
+    (session,) = runtime.sessions(box)
     process.send_signal(stop)
     status = box.finish(process, status=None).returncode
-    assert status == -stop or stop == signal.SIGINT
+    if stop == signal.SIGINT:  # each runtime has a status of its own, which must be passed on
+        assert status == interrupted_status(box, runtime)
+    else:
+        assert status == -stop
 
-    (session,) = runtime.sessions(box)
     resumed = box.provider.job()
     box.run(runtime.headless(resumed.prompt, resume=session))
     report = expect_runs(box, job, resumed)
@@ -179,7 +185,7 @@ def test_a_stopped_launch_keeps_its_finished_calls(box, runtime, stop):
 
 
 def test_a_later_plain_resume_leaves_the_run_as_it_was(box, runtime):
-    box.run(runtime.headless((job := box.provider.job()).prompt))
+    box.run(runtime.headless((job := box.provider.job()).prompt), "--no-daemon")
     wait_for(lambda: any(isinstance(event, ExitEvent) for event in spooled(box.state)))
     (session,) = runtime.sessions(box)
     box.call(*runtime.headless(box.provider.job().prompt, resume=session))
@@ -188,7 +194,7 @@ def test_a_later_plain_resume_leaves_the_run_as_it_was(box, runtime):
     assert limited(box.analyze("--run", "last")) == []
 
 
-@only(CLAUDE)
+@only("claude")
 def test_with_hooks_off_a_new_session_is_tied_and_a_resumed_one_is_not(box, runtime):
     new = box.provider.job(runtime.shell())
     box.run([*runtime.headless(new.prompt), "--bare"])
@@ -203,7 +209,21 @@ def test_with_hooks_off_a_new_session_is_tied_and_a_resumed_one_is_not(box, runt
     assert report["summary"]["sessionUsage"]["input"] == served(resumed)[0]
 
 
-@only(CODEX)
+@only("codex")
+def test_a_codex_review_is_shown_beside_its_run(box, runtime):
+    """Codex does a review in a sub-agent, and logs no turn of the root thread for it."""
+    go_on = threading.Event()
+    job = box.provider.job(subagent=[Reply(held=go_on)])
+    process = box.start(*RUN, "codex", "exec", "review", job.prompt)
+    wait_for(job.waiting.is_set)
+    threading.Timer(1, go_on.set).start()  # a real review outlasts many readings of the lock
+    box.finish(process)
+
+    expected = [served(job, origin="subagent")[:2]]
+    wait_for(lambda: [beside(run, "subagent") for run in box.analyze()["runs"]] == [expected])
+
+
+@only("codex")
 def test_codex_terminal_ui_stays_off_the_shared_server(box, runtime):
     plain = Terminal(box, ["codex"], runtime.ready)  # which starts that server
     plain.ask(shared := box.provider.job())
@@ -215,10 +235,9 @@ def test_codex_terminal_ui_stays_off_the_shared_server(box, runtime):
     assert report["summary"]["sessionUsage"]["input"] == served(shared)[0]
 
 
-@only(CLAUDE, CODEX)
+@having("no_log_flag")
 def test_a_launch_without_a_log_is_unsupported_not_zero(box, runtime):
-    flag = "--no-session-persistence" if runtime is CLAUDE else "--ephemeral"
-    result = box.run([*runtime.headless(box.provider.job().prompt), flag])
+    result = box.run([*runtime.headless(box.provider.job().prompt), runtime.no_log_flag])
 
     report = box.analyze()
     (run,) = report["runs"]
@@ -227,7 +246,7 @@ def test_a_launch_without_a_log_is_unsupported_not_zero(box, runtime):
     assert ("unsupported", "input") in {(f["state"], f["field"]) for f in report["dataQuality"]}
 
 
-@only(CODEX, KIMI)
+@only("codex", "kimi")
 def test_a_launcher_between_run_and_the_runtime_changes_nothing(box, runtime):
     box.set_up(runtime)
     wrapper = box.write("wrapper", f'#!/bin/sh\n{runtime.name} "$@"\nexit $?\n')

@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from support.live import AGENTTEAM, expect_runs, served, wait_for
-from support.runtimes import CLAUDE, CODEX, KIMI, OPENCODE, only
+from support.runtimes import only
 
 
 def hooks_that_touch(path):
@@ -29,9 +29,11 @@ def test_the_model_is_sent_the_same_context(box, runtime):
     assert context(recorded) == context(plain)
 
 
-@only(CLAUDE, CODEX)
+@only("claude", "codex")
 def test_a_json_stream_has_the_same_events(box, runtime):
-    flags = ["--json"] if runtime is CODEX else ["--output-format", "stream-json", "--verbose"]
+    flags = (
+        ["--json"] if runtime.name == "codex" else ["--output-format", "stream-json", "--verbose"]
+    )
     command = [*runtime.headless(box.provider.job().prompt), *flags]
     plain, recorded = (
         [(event["type"], event.get("subtype")) for event in map(json.loads, out.splitlines())]
@@ -40,7 +42,7 @@ def test_a_json_stream_has_the_same_events(box, runtime):
     assert recorded == plain != []
 
 
-@only(CLAUDE)
+@only("claude")
 def test_the_users_own_claude_hooks_settings_and_plugins_still_work(box, runtime):
     settings = json.loads((box.home / runtime.settings).read_text())
     box.write(runtime.settings, json.dumps(settings | hooks_that_touch("../from-settings")))
@@ -55,7 +57,7 @@ def test_the_users_own_claude_hooks_settings_and_plugins_still_work(box, runtime
     assert touched == {"from-settings", "from-flag", "from-plugin"}
 
 
-@only(CODEX)
+@only("codex")
 def test_the_users_own_notify_program_still_gets_its_message(box, runtime):
     def notify(name):
         return "notify = " + json.dumps(["sh", "-c", f'echo "$1" > ~/{name}', "notify"])
@@ -75,7 +77,7 @@ def test_the_users_own_notify_program_still_gets_its_message(box, runtime):
     assert box.provider.jobs[0].answer in (box.home / "configured").read_text()
 
 
-@only(OPENCODE)
+@only("opencode")
 def test_the_users_own_opencode_plugins_still_load(box, runtime):
     def plugin(name):
         mark = f'(await import("node:fs")).writeFileSync("{box.home}/from-{name}", "")'
@@ -90,7 +92,7 @@ def test_the_users_own_opencode_plugins_still_load(box, runtime):
     assert {path.name for path in box.home.glob("from-*")} == {"from-folder", "from-variable"}
 
 
-@only(OPENCODE)
+@only("opencode")
 def test_p7_opencode_does_not_wait_for_an_npm_registry_that_is_down(box, runtime):
     shutil.rmtree(box.home / ".config/opencode/node_modules")
     (box.home / ".config/opencode/package-lock.json").unlink()
@@ -103,7 +105,7 @@ def test_p7_opencode_does_not_wait_for_an_npm_registry_that_is_down(box, runtime
     assert (box.home / "seen").read_text() == "[]\n"
 
 
-@only(KIMI)
+@only("kimi")
 def test_kimi_without_its_lock_asks_for_setup_and_keeps_the_users_hooks(box, runtime):
     with (box.home / runtime.settings).open("a") as config:
         config.write('[[hooks]]\nevent = "UserPromptSubmit"\ncommand = "touch ~/from-hook"\n')
@@ -136,7 +138,7 @@ def test_p7_the_runtime_runs_as_usual_when_nothing_can_be_stored(box, runtime, f
     assert served(job)[2] == 2
 
 
-@only(CLAUDE)
+@only("claude")
 def test_q7_with_detail_off_run_warns_and_agent_still_names_the_totals(box, runtime):
     box.token("analyze", "--stop")
     job = box.provider.job(runtime.shell())

@@ -55,7 +55,9 @@ class Box:
             "LANG": "C.UTF-8",
             "TERM": "xterm-256color",
         }
+        self._etc = folder / "etc"
         self._namespace = Namespace()
+        self._enter = self._namespace.enter
         self.provider = Provider(self._namespace.listener)
 
     def __enter__(self):
@@ -75,6 +77,8 @@ class Box:
     def install(self, runtime, **options):
         self.provide(runtime.name, "node", "rg", "git")
         self.call("git", "init", "--quiet")
+        self.provider.protocols |= runtime.protocols
+        self.provider.origin_of = runtime.origin_of
         self.environment |= runtime.configure(self, **options)
 
     def write(self, under_home, text):
@@ -83,9 +87,20 @@ class Box:
         path.write_text(text)
         return path
 
+    def manage(self, under_etc, text):
+        """Install a policy. Commands of this box, and no others, see a private /etc with it."""
+        if not self._etc.exists():
+            self._etc.mkdir()
+            for name in ("passwd", "group", "hosts"):
+                shutil.copy(f"/etc/{name}", self._etc)
+            mount = f'mount --bind {shlex.quote(str(self._etc))} /etc && exec "$@"'
+            self._enter = [*self._enter, "unshare", "--mount", "sh", "-c", mount, "sh"]
+        (self._etc / under_etc).parent.mkdir(parents=True, exist_ok=True)
+        (self._etc / under_etc).write_text(text)
+
     def start(self, *command, stdin=subprocess.DEVNULL):
         return subprocess.Popen(
-            [*self._namespace.enter, *map(str, command)],
+            [*self._enter, *map(str, command)],
             cwd=self.project,
             env=self.environment,
             stdin=stdin,
@@ -110,14 +125,9 @@ class Box:
         return self.token("run", *options, "--", *command)
 
     def set_up(self, runtime):
-        """`setup`, and for Codex the review that it then asks of the user."""
+        """Run `setup`, and do whatever the runtime then asks of its user."""
         self.token("setup", runtime.name)
-        if runtime.name == "codex":
-            terminal = Terminal(self, ["codex", "--no-daemon"], "Trust all and continue")
-            terminal.choose("2. Trust all")
-            wait_for(lambda: "trusted_hash" in (self.home / ".codex/config.toml").read_text())
-            terminal.wait_for(runtime.ready)
-            terminal.leave()
+        runtime.accept_hooks(self)
 
     def analyze(self, *options):
         return json.loads(self.token("analyze", "--json", *options).stdout)

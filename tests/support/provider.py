@@ -62,11 +62,7 @@ class Job:
 
 
 def origin_of(request, headers):
-    if metadata := json.loads(headers.get("x-codex-turn-metadata", "{}")):
-        if metadata.get("request_kind") == "compaction":
-            return "compaction"
-        source = metadata.get("thread_source", "user")
-        return {"user": "root", "subagent": "subagent"}.get(source, "background")
+    """Tell whose call a request is from its messages and tools."""
     said = [json.dumps(message) for message in request["messages"] if message["role"] == "user"]
     opening = json.dumps(request.get("system") or request["messages"][0])[:250]
     if "summariz" in opening or re.search("detailed summary of|run out of context", said[-1]):
@@ -84,6 +80,8 @@ class Provider(ThreadingHTTPServer):
         self.socket.close()
         self.socket = listener
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        self.protocols = dict(PROTOCOLS)
+        self.origin_of = origin_of
         self.jobs = []
         self.fetched = []  # the paths of GET requests, which all fail
         self._random = random.Random(3)
@@ -95,9 +93,9 @@ class Provider(ThreadingHTTPServer):
         self.jobs.append(Job(len(self.jobs), {"root": list(root), "subagent": list(subagent)}))
         return self.jobs[-1]
 
-    def answer(self, path, body, headers):
+    def answer(self, protocol, body, headers):
         request = json.loads(body)
-        origin = origin_of(request, headers)
+        origin = self.origin_of(request, headers)
         # A resumed session also holds the prompts of earlier jobs.
         job = self.jobs[max(map(int, re.findall(rb"CANARY-JOB-(\d+)", body)), default=-1)]
         with self._lock:
@@ -117,7 +115,8 @@ class Provider(ThreadingHTTPServer):
             job.waiting.set()
             reply.held.wait()
         job.calls.append(call)
-        return call.id, as_stream(PROTOCOLS[path](call, reply, request["model"]))
+        events = protocol(call, reply, request.get("model"))
+        return call.id, events if isinstance(events, bytes) else as_stream(events)
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -128,10 +127,11 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
         path = self.path.partition("?")[0]
-        if path not in PROTOCOLS:
+        protocol = next((p for end, p in self.server.protocols.items() if path.endswith(end)), None)
+        if protocol is None:
             self.send_error(404)
             return
-        call_id, stream = self.server.answer(path, body, self.headers)
+        call_id, stream = self.server.answer(protocol, body, self.headers)
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.send_header("content-length", str(len(stream)))

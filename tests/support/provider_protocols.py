@@ -83,6 +83,7 @@ def openai_chat(call, reply, model):
     ]
 
 
+# By the end of a request's path. Each returns events for `as_stream`, or the stream's bytes.
 PROTOCOLS = {
     "/v1/messages": anthropic_messages,
     "/v1/responses": openai_responses,

@@ -1,0 +1,19 @@
+"""The real runtimes of the live tests. To add one, add a file here that exports `RUNTIME`."""
+
+import pkgutil
+from importlib import import_module
+
+import pytest
+
+_NAMES = [module.name for module in pkgutil.iter_modules(__path__) if module.name != "base"]
+RUNTIMES = {name: import_module(f"{__name__}.{name}").RUNTIME for name in _NAMES}
+
+
+def only(*names):
+    """Narrow the `runtime` fixture of the live tests to these runtimes."""
+    return pytest.mark.parametrize("runtime", names, indirect=True)
+
+
+def having(ability):
+    """Narrow the `runtime` fixture to the runtimes whose attribute of this name is true."""
+    return only(*(name for name, runtime in RUNTIMES.items() if getattr(runtime, ability)))
