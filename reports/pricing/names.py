@@ -24,7 +24,8 @@ _ANY_MODELS_SUFFIX = (
 _SUFFIX = re.compile(rf"(?:{_ANY_MODELS_SUFFIX}|(?<=pro|ash|-r1)-[01]\d[0-3]\d)$")
 _PROPRIETARY_SUFFIX = re.compile(
     rf"(?:{_ANY_MODELS_SUFFIX}|-v\d(?::\d)?|-00\d|-(?:preview|exp)(?:-\d\d-\d+)?|-customtools|-1m"
-    r"|[-:](?:thinking|none|minimal|low|medium|high|xhigh))$"  # a reasoning effort
+    r"|[-:](?:think(?:ing)?(?::\w+)?|thought|none|minimal|low|medium|high|xhigh)"  # an effort
+    r"|(?<=\d-\d)-max)$"
 )
 # An Ollama tag (a size, a quantization or `latest`), or a file format for local inference.
 _LOCAL = re.compile(
