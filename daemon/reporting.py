@@ -1,7 +1,8 @@
 """Building reports on the service's state, once every log has been read to its end."""
 
+import sqlite3
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from agentteam.collector.collector import Collector
@@ -9,6 +10,7 @@ from agentteam.collector.delivery.read_through import ReadThrough
 from agentteam.collector.delivery.server import RetiredError
 from agentteam.queries.query import Query
 from agentteam.reports.analysis.model import Analysis
+from agentteam.reports.analysis.refs import Refs
 from agentteam.reports.analysis.report import ReportContext, analysis_report
 from agentteam.reports.flags import CollectorStatus, SourceProblem
 from agentteam.reports.models import UsageReport
@@ -17,10 +19,13 @@ from agentteam.reports.requests import AnalyzeRequest, UsageRequest
 from agentteam.reports.usage.report import usage_report
 from agentteam.runtimes.adapters import ADAPTERS
 
+from .recovery import is_damage
+
 if TYPE_CHECKING:
     from .service import Service
 
 T = TypeVar("T")
+Builder = Callable[[Collector, Query, CollectorStatus], T]
 Environment = Mapping[str, str] | None
 _UNLOGGED = {name: adapter.unlogged for name, adapter in ADAPTERS.items() if adapter.unlogged}
 
@@ -30,13 +35,14 @@ class Reporting:
 
     def __init__(self, service: "Service") -> None:
         self._service = service
+        self.refs = Refs()
 
     def usage(self, request: UsageRequest, environment: Environment = None) -> UsageReport:
         def report(collector: Collector, query: Query, status: CollectorStatus) -> UsageReport:
             return usage_report(request, query, self._service.prices, status)
 
         load_tables()  # slow the first time, so it is done before the lock is taken
-        return self.build(report, environment)
+        return self.build(report, environment, request.host)
 
     def analyze(self, request: AnalyzeRequest, environment: Environment = None) -> Analysis:
         """Build an analysis, leaving the detail switch as it is."""
@@ -44,35 +50,44 @@ class Reporting:
 
         def report(collector: Collector, query: Query, status: CollectorStatus) -> Analysis:
             context = ReportContext(
-                service._refs, service.key, service.switch.on, collector.is_active
+                self.refs, service.key, service.switch.on, collector.is_active, service.prices
             )
             return analysis_report(request, query, context, status)
 
         return self.build(report, environment)
 
-    def build(
-        self, builder: Callable[[Collector, Query, CollectorStatus], T], environment: Environment
-    ) -> T:
-        """Read what is new in the logs, then run a report builder."""
+    def build(self, builder: Builder[T], environment: Environment, host: str | None = None) -> T:
+        """Read what is new in the logs, then run a report builder.
+
+        On a TSDB server the builder runs outside the service's lock, so that a slow server holds
+        up neither events nor collection. `host` is the report's, if that may be another machine.
+        """
         service = self._service
 
-        def report(collector: Collector) -> T:
+        def prepare(collector: Collector) -> Callable[[], T]:
             collector.catch_up(environment)
-            read_through = ReadThrough(service.sender.server) if service.sender else None
-            budget = service.settings.limits.query_points
+            sender, budget = service.sender, service.settings.limits.query_points
+            own_host_only = host in (None, collector.host)
+            read_through = ReadThrough(sender.server, own_host_only) if sender else None
             query = Query(read_through or service.tsdb, collector.host, collector.epoch, budget)
-            return builder(collector, query, self._status(collector, read_through))
+            run = partial(builder, collector, query, self._status(collector, read_through))
+            if read_through:
+                return run
+            report = run()
+            return lambda: report
 
-        if service.sender is not None and service.sender.failures:
-            self._await_server(environment)
-        return service.use(report)
-
-    def _await_server(self, environment: Environment) -> None:
-        """Wait for a failing server outside the lock, so that collection goes on."""
-        self._service.use(lambda collector: collector.catch_up(environment), deliver=False)
-        if (sender := self._service.sender) is not None:
-            with suppress(RetiredError):
-                sender.server.store_limits("totals")
+        run = service.use(prepare, deliver=False)
+        try:
+            return run()
+        except Exception as error:
+            if not (isinstance(error, RetiredError | sqlite3.Error) or is_damage(error)):
+                raise
+            # The state was reopened meanwhile, or needs the recovery that `use` gives it.
+            return service.use(lambda collector: prepare(collector)(), deliver=False)
+        finally:
+            if sender := service.sender:
+                sender.has_pending = True
+                service.wake_sender()
 
     def _status(self, collector: Collector, read_through: ReadThrough | None) -> CollectorStatus:
         problems = [SourceProblem(p.runtime, p.code, p.modified) for p in collector.survey.problems]

@@ -15,9 +15,9 @@ _ROOT = "rootRuntimeInput"  # what missing evidence lowers; the totals stay exac
 
 
 class ReadThrough:
-    """For one report, under the service's lock. `flags` grows as it reads."""
+    """For one report. `flags` grows as it reads."""
 
-    def __init__(self, server: Server) -> None:
+    def __init__(self, server: Server, own_host_only: bool = True) -> None:
         self._server, self._collector = server, server.collector
         self.flags: list[Flag] = []
 
@@ -35,13 +35,20 @@ class ReadThrough:
         host, own = selection.match.get("host"), ReadResult({})
         if host in (None, collector.host):
             match = {**selection.match, "host": NO_HOST}
-            own = collector.recorder.points.read(selection._replace(match=match))
+            with self._server.reading() as recorder:
+                own = recorder.points.read(selection._replace(match=match))
         if store_limits.refusal:
             if own.series:
                 reason = "Run evidence is not sent to this TSDB, so there are no Runs or sessions."
                 self._flag("evidence_not_sent", reason, store_limits.refusal, _ROOT)
             return ReadResult({})
         stored = collector.tsdb.read(selection)
+        with self._server.reading():
+            return self._combined(selection, stored, own)
+
+    def _combined(self, selection: Selection, stored: ReadResult, own: ReadResult) -> ReadResult:
+        collector, family = self._collector, selection.measurement.family
+        host = selection.match.get("host")
         if family == "detail" and was_shed(collector.recorder, family):
             reason = "The outbox overflowed, so the TSDB lacks some Run evidence."
             self._flag(

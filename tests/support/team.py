@@ -77,7 +77,7 @@ def stored_detail(machine):
 
 
 def pending(machine):
-    return sum(machine.service._use(lambda collector: collector.outbox.depth()))
+    return sum(machine.service.use(lambda collector: collector.outbox.depth(), deliver=False))
 
 
 def wait_a_minute(machine):

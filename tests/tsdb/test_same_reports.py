@@ -14,7 +14,7 @@ import pytest
 from agentteam.core.clock import DAY, HOUR, now
 from agentteam.daemon.operations import Caller, perform
 from agentteam.reports.analysis.refs import Refs
-from agentteam.reports.models import Analysis
+from agentteam.reports.analysis.model import Analysis
 from agentteam.reports.portable.export import export_analysis
 from agentteam.tsdb.schema import FAMILIES, GAPS, USAGE
 from support import logs
@@ -51,7 +51,7 @@ def outputs(folder, back_ends, at, events=(), runs=(None,)):
             shutil.rmtree(machine.state)
             shutil.copytree(empty, machine.state)
             machine.configure(f"{settings}host: {folder.name}")
-            machine.service._refs = refs
+            machine.service.reports.refs = refs
             machine.ingest(*events)
             machine.service.catch_up(machine.env)
             # Read past the collector, so that its overlay cannot hide a point that is missing.

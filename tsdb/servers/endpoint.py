@@ -14,6 +14,7 @@ import msgspec
 import urllib3
 
 from agentteam.config.backend import Auth, BackendSettings
+from agentteam.core.activity import waiting_for
 from agentteam.core.errors import UnreachableError
 from agentteam.core.home.paths import config_file
 from agentteam.core.version import VERSION
@@ -100,10 +101,11 @@ class Endpoint:
         return self.denial(said)
 
     @contextmanager
-    def network_errors(self) -> Iterator[None]:
-        """Turn a socket, TLS or timeout error into an UnreachableError."""
+    def requesting(self) -> Iterator[None]:
+        """Wrap one request: note the wait, and turn a network error into an UnreachableError."""
         try:
-            yield
+            with waiting_for(f"the TSDB at {self.name}", self.read_seconds):
+                yield
         except (urllib3.exceptions.HTTPError, OSError) as error:
             raise self.failure(self._quoted(_root_cause(error))) from None
 
@@ -134,7 +136,7 @@ class Endpoint:
     ) -> Iterator[urllib3.BaseHTTPResponse]:
         url = self.base_url + path + (f"?{urlencode(query)}" if query else "")
         headers = {**self.headers(), "Content-Type": kind, "Accept-Encoding": "gzip"}
-        with self.network_errors():
+        with self.requesting():
             response = self._pool.request(
                 method, url, body=body, headers=headers, preload_content=False
             )

@@ -46,7 +46,7 @@ class LineWriter:
     def write(self, bucket: str, organization: str, lines: str) -> None:
         endpoint = self._endpoint
         self._client.api_client.default_headers.update(endpoint.headers())
-        with endpoint.network_errors():
+        with endpoint.requesting():
             try:
                 self._write_api.write(bucket, organization, lines, write_precision="ms")  # type: ignore[arg-type]
             except ApiException as error:

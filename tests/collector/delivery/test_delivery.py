@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -307,3 +308,29 @@ def test_a_machine_that_only_reads_needs_no_right_to_write(server, new_machine):
         viewer = new_machine(proxy.settings)
         assert viewer.usage(host="all")["totals"]["input"] == 5
         assert (viewer.service.take_notices(), viewer.service.has_work()) == ([], False)
+
+
+def test_a_report_that_waits_for_a_slow_server_holds_up_no_ingest(server, new_machine):
+    slow, waiting, released = threading.Event(), threading.Event(), threading.Event()
+
+    def route(path, _):
+        if slow.is_set():
+            waiting.set()
+            released.wait(60)
+        return path
+
+    with Proxy(server, route) as proxy, ThreadPoolExecutor() as pool:
+        machine = new_machine(proxy.settings + "timeoutSeconds: 90", now=None)
+        machine.cli("ingest", "-", input=lines([sent(1)]))
+        eventually(lambda: stored_input(machine))
+        slow.set()
+        report = pool.submit(machine.cli_json, "usage")
+        assert waiting.wait(30)
+        try:
+            for _ in range(3):  # by the last, the report has surely reached the server
+                pool.submit(machine.cli, "ingest", "-", input=lines([sent(10)])).result(20)
+            assert not report.done()
+        finally:
+            released.set()
+        assert report.result()["totals"]["input"] >= 1
+        assert machine.cli_json("usage")["totals"]["input"] == 31
