@@ -29,6 +29,7 @@ class Reply:
     tools: tuple[Tool, ...] = ()
     text: str = "CANARY-ANSWER on my way"
     extra_input: int = 0  # enough of it makes the runtime compact
+    cached: bool = True
     held: threading.Event | None = None  # the reply waits for this
 
 
@@ -102,7 +103,7 @@ class Provider(ThreadingHTTPServer):
             last_words = {"root": job.answer, "compaction": f"<summary>{job.prompt}</summary>"}
             script = job.script.get(origin)
             reply = script.pop(0) if script else Reply(text=last_words.get(origin, "CANARY-ASIDE"))
-            cache_read = self._random.randint(5000, 9000)
+            cache_read = self._random.randint(5000, 9000) * reply.cached
             call = Call(
                 id=f"msg_{self._random.getrandbits(80):020x}",
                 origin=origin,
