@@ -39,6 +39,13 @@ def compact(number: float) -> str:
     return ("%.2f%s" if size < 9.995 else "%.1f%s" if size < 99.95 else "%.0f%s") % (number, unit)
 
 
+def dollars(value: float) -> str:
+    """Format an amount to the cent. An amount that would round to nothing is `<$0.01`."""
+    if 0 < value < 0.005:
+        return "<$0.01"
+    return f"-${-value:,.2f}" if value < 0 else f"${value:,.2f}"
+
+
 def counted(number: int, noun: str) -> str:
     """Return a number with its noun, in the plural where needed: 1 call, 2 calls."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

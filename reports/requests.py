@@ -14,5 +14,6 @@ class _Request(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True)
 class AnalyzeRequest(_Request, kw_only=True):
     window: str = "24h"
     agent: str | None = None
-    run: str | None = None  # a ref, or `last`
+    run: str | None = None  # a ref, `last` or `current`
+    launch: str | None = None  # the id of the launch that the caller runs inside, for `current`
     declarations: Declarations | None = None

@@ -7,6 +7,7 @@ import stat
 import msgspec
 from msgspec import Struct
 
+from agentteam.core.home.layout import SCHEDULE_RECORDS
 from agentteam.core.home.paths import write_private
 
 
@@ -67,4 +68,4 @@ class Record(Struct, kw_only=True, rename="camel"):
 
 
 def _path(folder: str, name: str) -> str:
-    return os.path.join(folder, "schedules", f"{name.casefold()}.json")
+    return os.path.join(folder, SCHEDULE_RECORDS, f"{name.casefold()}.json")

@@ -128,8 +128,11 @@ def _contents(
 
     environment = environment or log_environment()
     scope = AnalyzeRequest(window=schedule.window, agent=schedule.agent)
-    analysis = service.analyze(scope, environment)
-    usage = [service.usage(request, environment) for request in usage_requests(schedule, analysis)]
+    analysis = service.reports.analyze(scope, environment)
+    usage = [
+        service.reports.usage(request, environment)
+        for request in usage_requests(schedule, analysis)
+    ]
     return render(schedule, analysis, usage, service.key, service.folder)
 
 

@@ -1,13 +1,18 @@
 """Decides which figures of an analysis are lower bounds. Renderers only read the result."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
 from agentteam.core.model.quality import Flag
 
+from .costs import Cost
+from .model import Bounded, SideUsage, Summary
+
 # These causes move a call, tell calls apart or leave out detail, but lose no token.
 _NOTHING_LOST = frozenset({"bad_time", "reused_id", "torn_line", "detail_not_kept"})
+# A flag on a cost may mean either direction, so `mark` asks the cost itself.
+_COSTS = ("costUsd", "totalCostUsd")
 # Where a flag's field is short, so are these figures. Ratios and averages are never bounds.
 _ALSO_SHORT = {
     "input": ("uncachedInput", "cacheRead", "invocations", "costUsd"),
@@ -17,16 +22,29 @@ _ALSO_SHORT = {
 
 def short_figures(flags: Iterable[Flag]) -> set[str]:
     """Return the JSON keys of the figures that these flags make lower bounds."""
-    fields = {flag.field for flag in flags if loses_tokens(flag)}
+    fields = {flag.field for flag in flags if _loses_tokens(flag)}
     return fields.union(*(_ALSO_SHORT.get(field, ()) for field in fields))
 
 
-def loses_tokens(flag: Flag) -> bool:
+def _loses_tokens(flag: Flag) -> bool:
     """Return whether the flag says that something is missing from its figure."""
-    return flag.state == "limited" and flag.code not in _NOTHING_LOST
+    return flag.state == "limited" and flag.code not in _NOTHING_LOST and flag.field not in _COSTS
 
 
-def present(keys: set[str], *parts: Struct) -> list[str]:
+def mark(
+    group: Bounded | SideUsage | Summary,
+    short: set[str],
+    costs: Mapping[str, Cost],
+    *nested: Struct,
+) -> None:
+    """Fill in a group's `limited` and `approximate`, from the keys that are short and its costs."""
+    short = short | {key for key, cost in costs.items() if cost.is_short}
+    doubted = {key for key, cost in costs.items() if cost.doubts}
+    group.limited = _present(short | doubted, group, *nested)
+    group.approximate = _present(doubted - short, group)
+
+
+def _present(keys: set[str], *parts: Struct) -> list[str]:
     """Return those of the JSON keys for which one of `parts` has a figure, in the parts' order."""
     return [
         key

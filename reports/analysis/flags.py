@@ -10,7 +10,8 @@ from agentteam.queries.detail import LaunchRecord
 from agentteam.reports import flags
 from agentteam.reports.flags import CollectorStatus, also_for, flags_of_gap
 
-from .grouping import Owner, root_calls
+from .costs import Cost
+from .grouping import Owner, root_calls, root_cost
 from .ledger import ContextUse
 from .model import Run, Summary
 from .scope import ScopeData
@@ -18,7 +19,14 @@ from .scope import ScopeData
 TOTAL = "totalObservedInput"
 UNATTRIBUTED_OUTPUT = "unattributedUsage.output"
 # The figures that are missing, beside the input, where there is no root call.
-MEASURES = ("uncachedInput", "cacheRead", "output", "invocations", "averageInputPerInvocation")
+MEASURES = (
+    "uncachedInput",
+    "cacheRead",
+    "output",
+    "invocations",
+    "averageInputPerInvocation",
+    "costUsd",
+)
 _UNREAD = ("query_limit", "unreadable", "unsupported")
 
 
@@ -37,7 +45,7 @@ def scope_flags(data: ScopeData, truncated: bool, status: CollectorStatus) -> It
     for flag in status.flags:
         yield replace(flag, field=TOTAL) if flag.field == "input" else flag
     if not (data.observed or data.gaps):
-        yield flags.no_data_flag(TOTAL)
+        yield flags.no_data_flag(TOTAL) if status.has_usage else flags.no_logs_flag(TOTAL)
     yield from flags.unlogged_flags(status, {usage.runtime for usage in data.observed}, TOTAL)
 
 
@@ -62,6 +70,13 @@ def unread_flags(known: list[Flag], runtime: str | None = None) -> list[Flag]:
         if flag.code in _UNREAD and (None in (runtime, flag.runtime) or flag.runtime == runtime)
     )
     return [copy for flag in causes for copy in also_for(flag, ("input", "output"))]
+
+
+def total_cost_flags(cost: Cost) -> list[Flag]:
+    """Return why the cost of all the scope's usage is missing or inexact."""
+    if cost.usd is None and not cost.doubts:
+        return [flags.no_data_flag("totalCostUsd")]
+    return cost.flags("totalCostUsd")
 
 
 def disabled_flags() -> Iterator[Flag]:
@@ -189,6 +204,7 @@ def _partial_flags(launch: LaunchRecord, owner: Owner, horizon: int) -> list[Fla
 def measure_flags(owners: list[Owner]) -> Iterator[Flag]:
     """Yield why a measure of these Runs or sessions, taken together, is missing or short."""
     calls, context = root_calls(owners), ContextUse(owners)
+    yield from root_cost(owners).flags()
     if calls.has_unlisted:
         reason = "Some usage is not listed call by call, so calls cannot be counted or averaged."
         advice = "Update the runtime, or send `invocation` with each usage event."

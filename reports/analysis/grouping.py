@@ -1,11 +1,14 @@
 """Groups detail by the Run or session that owns it, and adds up its calls."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypedDict, cast
 
-from agentteam.queries.detail import Activity, BlockUse, DetailRows, Fact
+from agentteam.queries.detail import Activity, BlockUse, DetailRows, Fact, Spend
+from agentteam.reports.pricing.price_book import PriceBook
+from agentteam.reports.usage.sums import LISTED_KINDS
 
+from .costs import Cost, added, costs_by_origin
 from .model import Reason, Share
 
 
@@ -32,7 +35,7 @@ class Calls:
             self.output += calls.output
             self.observations += calls.observations
             self.exposed += calls.exposed
-            if calls.kind in ("invocation", "call"):  # a log lists each, with or without an id
+            if calls.kind in LISTED_KINDS:
                 self.listed += calls.observations
             if calls.cache in ("both", "read"):
                 self.with_cache += calls.observations
@@ -66,6 +69,8 @@ class Owner:
         self.activity: list[Activity] = []
         self.blocks: list[BlockUse] = []
         self.facts: list[Fact] = []
+        self.costs: Mapping[str, Cost] = {}  # by origin
+        self.first_call_at: int | None = None
 
     @property
     def root(self) -> list[Activity]:
@@ -73,9 +78,6 @@ class Owner:
 
     def models(self) -> list[str]:
         return sorted({calls.model for calls in self.root if calls.model})
-
-    def side_usage(self) -> list[Share]:
-        return shares((calls.origin, calls.input, calls.output) for calls in self.activity)
 
     def gaps(self) -> Counter[tuple[str, str]]:
         """Count the gaps in the owner's log, by origin and code."""
@@ -99,6 +101,11 @@ def root_calls(owners: Iterable[Owner]) -> Calls:
     return Calls(calls for owner in owners for calls in owner.root)
 
 
+def root_cost(owners: Iterable[Owner]) -> Cost:
+    """Add up what the root calls of several Runs or sessions cost."""
+    return added(owner.costs["root"] for owner in owners if "root" in owner.costs)
+
+
 def shares(parts: Iterable[tuple[str, int, int]]) -> list[Share]:
     """Add up input and output by reason, largest first, leaving out root."""
     sums: dict[str, list[int]] = defaultdict(lambda: [0, 0])
@@ -113,8 +120,10 @@ def shares(parts: Iterable[tuple[str, int, int]]) -> list[Share]:
     return sorted(found, key=lambda share: (-share.input, share.reason))
 
 
-def split_by_owner(detail: DetailRows) -> tuple[dict[str, Owner], dict[str, Owner]]:
-    """Return the Runs and the sessions, by label. Events sent with no launch are in neither."""
+def split_by_owner(
+    detail: DetailRows, spends: Mapping[tuple[str, str], Spend], prices: PriceBook
+) -> tuple[dict[str, Owner], dict[str, Owner]]:
+    """Return the priced Runs and sessions, by label. Events sent with no launch are in neither."""
     runs: dict[str, Owner] = defaultdict(Owner)
     sessions: dict[str, Owner] = defaultdict(Owner)
     nobody = Owner()
@@ -128,4 +137,10 @@ def split_by_owner(detail: DetailRows) -> tuple[dict[str, Owner], dict[str, Owne
         owner_of(block).blocks.append(block)
     for fact in detail.facts:
         owner_of(fact).facts.append(fact)
+    by_labels = {(run, ""): owner for run, owner in runs.items()}
+    by_labels |= {("", session): owner for session, owner in sessions.items()}
+    for labels, owner in by_labels.items():
+        spend = spends.get(labels)
+        owner.costs = costs_by_origin(spend, owner.activity, prices)
+        owner.first_call_at = spend.first_call_at if spend else None
     return runs, {label: owner for label, owner in sessions.items() if owner.activity}

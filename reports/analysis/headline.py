@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from agentteam.core.text import compact, counted, printable
+from agentteam.core.text import compact, counted, dollars, printable
 
-from .model import Analysis, Run, Session
+from .model import Analysis, Run, Session, Summary
 
 # These thresholds only choose the headline's words; no figure depends on them.
 MANY_CALLS = 30  # per Run or session
@@ -20,7 +20,7 @@ def headline(report: Analysis) -> str:
     if summary.total_observed_input is None:
         return f"No usage was measured {where}."
     bounded = "totalObservedInput" in summary.limited
-    lead = f"{'At least ' * bounded}{compact(summary.total_observed_input)} input tokens {where}."
+    lead = f"{'At least ' * bounded}{compact(summary.total_observed_input)} input tokens {where}{_cost_text(summary)}."
     if summary.observations:
         runs = [run for run in report.runs if run.observations]
         who = "Its root" if scope.kind == "run" else counted(len(runs), "Run")
@@ -29,6 +29,16 @@ def headline(report: Analysis) -> str:
         who = counted(own.sessions, "session")
         return f"{lead} {_calls_text(who, own.input, own.invocations, report.sessions)}"
     return lead
+
+
+def _cost_text(summary: Summary) -> str:
+    if summary.total_cost_usd is None:
+        return ""
+    approximate, limited = (
+        "totalCostUsd" in keys for keys in (summary.approximate, summary.limited)
+    )
+    hedge = "about " if approximate else "at least " if limited else ""
+    return f", which cost {hedge}{dollars(summary.total_cost_usd)}"
 
 
 def _calls_text(

@@ -146,6 +146,7 @@ class ContextUse:
                 if not any(tool.removeprefix("mcp__").startswith(prefix) for tool in called):
                     yield self._opportunity("unused_mcp_server", id, row)
         loaded = {id for kind, id in self._blocks}
+        loaded |= {id for (kind, id), row in self._rows.items() if kind != "listed" and row.uses}
         for (kind, id), row in sorted(self._rows.items(), key=_largest_first):
             # A plugin's skill is listed as `plugin:name`, and loaded from a folder called `name`.
             if kind == "listed" and not {id, blocks.SKILL + id.rpartition(":")[2]} & loaded:

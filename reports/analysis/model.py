@@ -25,7 +25,8 @@ class _Model(Struct, kw_only=True, rename="camel"):
 class Bounded(_Model, kw_only=True):
     """A group of figures that says which of them are inexact, by their JSON keys."""
 
-    limited: list[str] = []  # lower bounds
+    limited: list[str] = []  # lower bounds, and those that are approximate
+    approximate: list[str] = []  # costs that may be too high or too low
 
 
 class Scope(_Model, kw_only=True):
@@ -50,6 +51,7 @@ class Measures(Bounded, kw_only=True):
     observations: int
     invocations: int | None
     average_input_per_invocation: float | None
+    cost_usd: float | None = None
 
 
 class Share(_Model, kw_only=True):
@@ -58,6 +60,14 @@ class Share(_Model, kw_only=True):
     reason: Reason
     input: int
     output: int
+
+
+class SideUsage(Share, kw_only=True):
+    """The calls of one origin other than root, in one Run or session."""
+
+    cost_usd: float | None = None
+    limited: list[str] = []  # as in Bounded
+    approximate: list[str] = []
 
 
 class Unattributed(Bounded, kw_only=True):
@@ -158,7 +168,7 @@ class Run(Measures, kw_only=True):
     started_at: str
     active_at_snapshot: bool | None
     context: ContextSizes
-    side_usage: list[Share]
+    side_usage: list[SideUsage]
     gauge: Gauge | None
     calls: list[Call] | None = None  # in order, in a report on this Run alone
 
@@ -172,8 +182,9 @@ class Session(Measures, kw_only=True):
     runtime: str
     models: list[str]
     first_bucket_at: str
+    started_at: str  # its first call in the window, or that call's bucket if no more is known
     context: ContextSizes
-    side_usage: list[Share]
+    side_usage: list[SideUsage]
     ledger: Ledger
 
 
@@ -184,6 +195,7 @@ class SessionUsage(Bounded, kw_only=True):
     input: int | None
     invocations: int | None
     average_input_per_invocation: float | None
+    cost_usd: float | None = None
 
 
 class Attribution(_Model, kw_only=True):
@@ -213,7 +225,10 @@ class Summary(Attribution, kw_only=True):
     average_input_per_invocation: float | None
     context: ContextSizes
     session_usage: SessionUsage
+    cost_usd: float | None = None
+    total_cost_usd: float | None = None  # the cost of all observed usage
     limited: list[str] = []  # as in Bounded
+    approximate: list[str] = []
 
 
 class Analysis(_Model, kw_only=True):

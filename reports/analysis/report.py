@@ -18,7 +18,8 @@ from agentteam.reports.pricing.price_book import PriceBook
 from agentteam.reports.requests import AnalyzeRequest
 
 from .attribution import Observed, attribute
-from .bounds import present, short_figures
+from .bounds import mark, short_figures
+from .costs import Cost, added, cost_of_totals
 from .flags import (
     TOTAL,
     UNATTRIBUTED_OUTPUT,
@@ -28,16 +29,16 @@ from .flags import (
     scope_flags,
     session_flags,
     summary_flags,
+    total_cost_flags,
     unread_flags,
 )
-from .grouping import Owner, root_calls, split_by_owner
+from .grouping import Owner, root_calls, root_cost, split_by_owner
 from .headline import headline
 from .ledger import ContextUse
 from .model import (
     AgentSummary,
     Analysis,
     Run,
-    Session,
     SessionUsage,
     Summary,
 )
@@ -55,7 +56,7 @@ class ReportContext(NamedTuple):
     key: Key
     collecting: bool
     is_active: Callable[[str], bool | None]
-    prices: PriceBook | None = None
+    prices: PriceBook
     own_run: str | None = None  # the label of the Run from inside which the caller asks
 
 
@@ -63,13 +64,13 @@ def analysis_report(
     request: AnalyzeRequest, query: Query, machine: ReportContext, status: CollectorStatus
 ) -> Analysis:
     """Read the requested scope from the TSDB, and build its report."""
-    now, refs = status.now, machine.refs
+    now, refs, prices = status.now, machine.refs, machine.prices
     if request.run is None:
         data = read_window(request, query, now)
     else:
         data = read_run(request, query, now, refs, machine.own_run)
     scope, detail, launches = data.scope, data.detail, data.launches
-    run_owners, session_owners = split_by_owner(detail)
+    run_owners, session_owners = split_by_owner(detail, data.spends, prices)
     disabled = not (machine.collecting or launches or detail.activity)
 
     of_scope = list(scope_flags(data, query.truncated, status))
@@ -78,12 +79,12 @@ def analysis_report(
         owner = run_owners[launch.run]
         run = run_of(launch, owner, machine.is_active(launch.run), refs)
         of_run = run_flags(run, launch, owner, data.start, detail_horizon(now))
-        mark_bounds(run, of_run, of_scope)
+        mark_bounds(run, owner, of_run, of_scope)
         runs.append(run)
         quality += of_run
     owners = [run_owners[launch.run] for launch in launches]
     sessions = [session_of(label, owner, refs, of_scope) for label, owner in session_owners.items()]
-    sessions.sort(key=lambda row: (-(row.input or 0), row.first_bucket_at, row.agent))
+    sessions.sort(key=lambda row: (-(row.input or 0), row.started_at, row.agent))
     context = ContextUse([*owners, *session_owners.values()])
     summary = _summary(data, owners, list(session_owners.values()), disabled)
     if disabled:
@@ -91,7 +92,17 @@ def analysis_report(
     else:
         quality += summary_flags(summary, runs, quality, owners, machine.collecting)
         quality += session_flags(list(session_owners.values()))
-    _mark_summary(summary, sessions, quality, data)
+    costs = {
+        "costUsd": root_cost(owners),
+        "totalCostUsd": cost_of_totals(data.totals, prices)
+        if data.totals
+        else added(owners[0].costs.values()),
+    }
+    summary.cost_usd, summary.total_cost_usd = (cost.usd for cost in costs.values())
+    quality += total_cost_flags(costs["totalCostUsd"])
+    _mark_summary(summary, costs, quality, data)
+    of_sessions = {key for row in sessions for key in row.limited if key not in row.approximate}
+    mark(summary.session_usage, of_sessions, {"costUsd": root_cost(session_owners.values())})
 
     sample = None
     if scope.kind == "run":
@@ -150,21 +161,24 @@ def _summary(data: ScopeData, runs: list[Owner], sessions: list[Owner], disabled
             input=own["input"],
             invocations=own["invocations"],
             average_input_per_invocation=own["average_input_per_invocation"],
+            cost_usd=root_cost(sessions).usd,
         ),
     )
 
 
 def _mark_summary(
-    summary: Summary, sessions: list[Session], known: list[Flag], data: ScopeData
+    summary: Summary, costs: dict[str, Cost], known: list[Flag], data: ScopeData
 ) -> None:
-    """Fill in which figures of the summary, and of its two groups, are lower bounds."""
+    """Fill in which figures of the summary, and of its unattributed usage, are lower bounds."""
     own = [flag for flag in known if not (flag.run_ref or flag.applies_to)]
     root = [replace(flag, field="input") for flag in own if flag.field == "rootRuntimeInput"]
     short = short_figures([*own, *root])
     # Calls that a Run lacks are unattributed in a window, but are outside a report on that Run.
     if root and (data.scope.kind == "run" or any(flag.code == "no_log" for flag in known)):
         short.add(TOTAL)
-    summary.limited = present(short, summary, summary.context)
+    if short & {TOTAL, "output", UNATTRIBUTED_OUTPUT}:
+        short.add("totalCostUsd")
+    mark(summary, short, costs, summary.context)
 
     outside_runs = {code for code, _ in gaps_outside_runs(data)}
     in_runs_only = {gap.code for gap in data.gaps} - outside_runs
@@ -174,11 +188,7 @@ def _mark_summary(
         for flag in own
         if flag.field in fields and flag.code not in in_runs_only
     ]
-    rest = summary.unattributed_usage
-    rest.limited = present(short_figures([*of_rest, *unread_flags(own)]), rest)
-
-    of_sessions = {key for session in sessions for key in session.limited}
-    summary.session_usage.limited = present(of_sessions, summary.session_usage)
+    mark(summary.unattributed_usage, short_figures([*of_rest, *unread_flags(own)]), {})
 
 
 def _agents(data: ScopeData, runs: list[Run], refs: Refs, disabled: bool) -> list[AgentSummary]:

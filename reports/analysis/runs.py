@@ -2,18 +2,19 @@
 
 from typing import cast
 
-from agentteam.core.clock import iso
+from agentteam.core.clock import bucket_of, iso
 from agentteam.core.model.blocks import Block
 from agentteam.core.model.observation import Origin
 from agentteam.core.model.quality import Flag
 from agentteam.queries.detail import Activity, LaunchRecord
 from agentteam.reports.comparison.fingerprints import CONTROL_FACTS, RunSample
+from agentteam.reports.flags import flags_of_gap
 
-from .bounds import present, short_figures
+from .bounds import mark, short_figures
 from .flags import gap_flags, measure_flags, unread_flags
-from .grouping import Calls, Owner
+from .grouping import Calls, Owner, root_cost, shares
 from .ledger import ContextUse
-from .model import Call, Gauge, Run, Session
+from .model import Call, Gauge, Run, Session, SideUsage
 from .refs import Refs
 
 _SESSION_LEDGER_ROWS = 100
@@ -32,7 +33,8 @@ def run_of(launch: LaunchRecord, owner: Owner, active: bool | None, refs: Refs) 
         started_at=iso(launch.started),
         active_at_snapshot=active,
         context=ContextUse([owner]).sizes(),
-        side_usage=owner.side_usage(),
+        side_usage=_side_usage(owner),
+        cost_usd=root_cost([owner]).usd,
         gauge=launch.gauge and Gauge(used=launch.gauge[0], size=launch.gauge[1]),
     )
 
@@ -40,6 +42,9 @@ def run_of(launch: LaunchRecord, owner: Owner, active: bool | None, refs: Refs) 
 def session_of(label: str, owner: Owner, refs: Refs, scope_flags: list[Flag]) -> Session:
     """Build the row of a session that no launch claims."""
     first = min(owner.root or owner.activity, key=lambda activity: activity.at)
+    started = min(activity.at for activity in owner.activity)
+    if owner.first_call_at is not None and bucket_of(owner.first_call_at) <= started:
+        started = owner.first_call_at
     context = ContextUse([owner])
     session = Session(
         **Calls(owner.root).measures(),
@@ -49,18 +54,37 @@ def session_of(label: str, owner: Owner, refs: Refs, scope_flags: list[Flag]) ->
         runtime=first.runtime,
         models=owner.models(),
         first_bucket_at=iso(first.at),
+        started_at=iso(started),
         context=context.sizes(),
-        side_usage=owner.side_usage(),
+        side_usage=_side_usage(owner),
+        cost_usd=root_cost([owner]).usd,
         ledger=context.ledger(_SESSION_LEDGER_ROWS),
     )
-    mark_bounds(session, [*gap_flags(owner), *measure_flags([owner])], scope_flags)
+    mark_bounds(session, owner, [*gap_flags(owner), *measure_flags([owner])], scope_flags)
     return session
 
 
-def mark_bounds(row: Run | Session, own_flags: list[Flag], scope_flags: list[Flag]) -> None:
+def mark_bounds(
+    row: Run | Session, owner: Owner, own_flags: list[Flag], scope_flags: list[Flag]
+) -> None:
     """Fill in which figures of a Run or session are lower bounds."""
     short = short_figures([*own_flags, *unread_flags(scope_flags, row.runtime)])
-    row.limited = present(short, row, row.context)
+    mark(row, short, {"costUsd": root_cost([owner])}, row.context)
+
+
+def _side_usage(owner: Owner) -> list[SideUsage]:
+    """List the owner's calls that are not root calls, by origin."""
+    gaps, found = owner.gaps(), []
+    for share in shares((calls.origin, calls.input, calls.output) for calls in owner.activity):
+        cost = owner.costs[share.reason]
+        side = SideUsage(
+            reason=share.reason, input=share.input, output=share.output, cost_usd=cost.usd
+        )
+        codes = (code for origin, code in gaps if origin == share.reason)
+        short = short_figures(flag for code in codes for flag in flags_of_gap(code, 1, {}))
+        mark(side, short, {"costUsd": cost})
+        found.append(side)
+    return found
 
 
 def calls_of(activity: list[Activity]) -> list[Call]:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from agentteam.core.clock import DETAIL_RETENTION, bucket_of, detail_horizon, iso
 from agentteam.core.errors import InputError
-from agentteam.queries.detail import DetailQuery, DetailRows, LaunchRecord
+from agentteam.queries.detail import DetailQuery, DetailRows, LaunchRecord, Spend
 from agentteam.queries.query import Query, field_sums
-from agentteam.queries.totals import GapCount, read_totals
+from agentteam.queries.totals import GapCount, Totals, read_totals
 from agentteam.reports.periods import span_of
 from agentteam.reports.requests import AnalyzeRequest
 
@@ -24,6 +24,8 @@ class ScopeData(NamedTuple):
     detail: DetailRows
     observed: list[Observed]
     gaps: list[GapCount]
+    spends: dict[tuple[str, str], Spend]  # by Run and session
+    totals: Totals | None  # None for a Run, which is priced from its detail
 
 
 def read_window(request: AnalyzeRequest, query: Query, now: int) -> ScopeData:
@@ -55,7 +57,16 @@ def read_window(request: AnalyzeRequest, query: Query, now: int) -> ScopeData:
         agent_count=0,
         agent=agent,
     )
-    return ScopeData(scope, start, launches, detail, observed, totals.gaps)
+    return ScopeData(
+        scope,
+        start,
+        launches,
+        detail,
+        observed,
+        totals.gaps,
+        reads.spend(start, agent=agent),
+        totals,
+    )
 
 
 def read_run(
@@ -83,7 +94,16 @@ def read_run(
         agent=launch.agent,
         run_ref=refs.of("run", launch.run),
     )
-    return ScopeData(scope, launch.started, [launch], detail, observed, gaps)
+    return ScopeData(
+        scope,
+        launch.started,
+        [launch],
+        detail,
+        observed,
+        gaps,
+        reads.spend(0, run=launch.run),
+        None,
+    )
 
 
 def _named_launch(

@@ -4,19 +4,13 @@ from collections.abc import Callable
 from datetime import datetime, tzinfo
 
 from agentteam.core.text import compact
+from agentteam.core.text import dollars as dollars
 
 from .document import Change, Count, Dollars, Figure, Ratio, Share, Time, Tokens
 
 MISSING = "n/a"
 AT_LEAST = "\N{GREATER-THAN OR EQUAL TO}"
 ABOUT = "~"
-
-
-def dollars(value: float) -> str:
-    """Format an amount to the cent. An amount that would round to nothing is `<$0.01`."""
-    if 0 < value < 0.005:
-        return "<$0.01"
-    return f"-${-value:,.2f}" if value < 0 else f"${value:,.2f}"
 
 
 def percent(share: float) -> str:

@@ -9,7 +9,6 @@ from agentteam.config.schedules import Format, Schedule
 from agentteam.core.clock import DAY
 from agentteam.core.home.keys import Key
 from agentteam.reports.analysis.model import Analysis
-from agentteam.reports.models import Grouping, UsageReport
 from agentteam.reports.portable.export import export_analysis
 from agentteam.reports.portable.importing import read_portable
 from agentteam.reports.render.csv import as_csv
@@ -20,7 +19,7 @@ from agentteam.reports.render.views.scheduled import (
     scheduled_document,
     scheduled_sheet,
 )
-from agentteam.reports.requests import UsageRequest
+from agentteam.reports.usage.model import Grouping, UsageReport, UsageRequest
 
 
 def usage_requests(schedule: Schedule, analysis: Analysis) -> list[UsageRequest]:

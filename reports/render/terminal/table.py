@@ -23,7 +23,7 @@ from .screen import Screen, chopped, width_of
 _GAP = "  "
 _INDENT = "  "
 _NARROWEST_BAR, _WIDEST_BAR = 3, 24
-_READABLE_TEXT = 14  # optional columns are left out before text gets narrower than this
+_READABLE_TEXT = 20  # optional columns are left out before text gets narrower than this
 _NARROWEST_TEXT = 6
 
 

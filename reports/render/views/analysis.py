@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 
 from agentteam.core.text import compact, counted
-from agentteam.reports.analysis.model import Analysis, Ledger, Run, Session
+from agentteam.reports.analysis.model import Analysis, Ledger, Run, Session, SideUsage
 from agentteam.reports.render.document import (
     Bar,
     Column,
     Count,
     Document,
+    Dollars,
     Element,
     Heading,
     Paragraph,
@@ -28,25 +29,31 @@ from .quality import quality_notes
 _ROWS = 8
 _TOOLS = 3
 _UNUSED_NAMES = 5
+# The tables leave these figures out, or say why in their own words.
+_SAID_ELSEWHERE = ("no_sessions", "no_runs", "unknown_blocks", "unknown_exposure")
 
 
 def analysis_document(report: Analysis) -> Document:
     """Return the headline, the Runs and sessions, their context, and the data-quality notes."""
-    limited = {
-        f.run_ref for f in report.data_quality if f.state == "limited" and f.field == "input"
-    }
+    runs, sessions = report.runs, report.sessions
     return [
         Paragraph(report.headline, "bold"),
-        *_attribution(report),
-        *_members(Heading("Runs", "root calls only, latest first"), report.runs, limited),
-        *(_one_run(report.runs[0]) if report.scope.kind == "run" else ()),
-        *_members(
-            Heading("Sessions", "usage with no launch, largest first"), report.sessions, set()
-        ),
+        *(_attribution(report) if runs else _no_runs(report)),
+        *_members(Heading("Runs", "root calls, latest first"), runs),
+        *(_one_run(runs[0]) if report.scope.kind == "run" else ()),
+        *_members(Heading("Sessions", "usage with no launch, largest first"), sessions),
         *_ledger(report.ledger),
         *_unused(report),
-        *quality_notes(flag for flag in report.data_quality if flag.code != "no_sessions"),
+        *quality_notes(flag for flag in report.data_quality if flag.code not in _SAID_ELSEWHERE),
     ]
+
+
+def _no_runs(report: Analysis) -> Iterator[Element]:
+    if report.summary.total_observed_input:
+        yield Paragraph(
+            "To see where that went and what to change, run `agentteam token explain`. This "
+            "report is about Runs, and none was recorded: `agentteam token setup` records them."
+        )
 
 
 def _attribution(report: Analysis) -> Iterator[Element]:
@@ -56,8 +63,11 @@ def _attribution(report: Analysis) -> Iterator[Element]:
     if not total or root is None or rest.input is None:
         return
     rows = [
-        Row([name, Count(input), share_of(input, total), Bar(input, total)])
-        for name, input in (("Root calls of Runs", root), ("Unattributed", rest.input))
+        Row([name, Count(input, limited), share_of(input, total), Bar(input, total)])
+        for name, input, limited in (
+            ("Root calls of Runs", root, "rootRuntimeInput" in summary.limited),
+            ("Unattributed", rest.input, "input" in rest.limited),
+        )
     ]
     rows += (
         Row([REASONS[share.reason], Count(share.input), share_of(share.input, total)], "dim", 1)
@@ -66,50 +76,64 @@ def _attribution(report: Analysis) -> Iterator[Element]:
     yield Table([Column(), Column("input"), Column("share"), Column()], rows)
 
 
-def _members(
-    heading: Heading, members: Sequence[Run | Session], limited: set[str | None]
-) -> Iterator[Element]:
+def _members(heading: Heading, members: Sequence[Run | Session]) -> Iterator[Element]:
+    """Yield the table of Runs, or of sessions."""
     if not members:
         return
     shown = members[:_ROWS]
+    has_side = any(member.side_usage for member in shown)
     columns = [
         Column("ref" if isinstance(members[0], Run) else "from", "keep"),
-        *map(Column, ("agent", "runtime", "input", "calls", "per call", "cached", "output")),
+        Column("agent"),
+        Column("runtime", optional=True),
+        *map(Column, ("input", "calls", "per call")),
+        Column("cached", optional=True),
+        Column("output", optional=True),
+        Column("cost"),
+        Column("side" * has_side),
     ]
     yield heading
-    yield Table(
-        columns,
-        [
-            _member(member, isinstance(member, Run) and member.run_ref in limited)
-            for member in shown
-        ],
-    )
+    yield Table(columns, [_member(member) for member in shown])
     notes = [f"{len(members) - _ROWS:,} more in --json"] if len(members) > _ROWS else []
     if any(isinstance(member, Run) and member.active_at_snapshot for member in shown):
         notes.append("* still active")
+    if has_side:
+        notes.append("side: the cost of sub-agents and other calls")
     if notes:
         yield Paragraph("; ".join(notes), "dim", attached=True)
 
 
-def _member(member: Run | Session, bound: bool) -> Row:
+def _member(member: Run | Session) -> Row:
     name: Text
     if isinstance(member, Run):
         name = member.run_ref + "*" * bool(member.active_at_snapshot)
     else:
-        name = Time(member.first_bucket_at)
+        name = Time(member.started_at)
     cached = member.cache_read
     return Row(
         [
             name,
             UserText(member.agent),
             UserText(member.runtime),
-            Tokens(member.input, bound),
-            Tokens(member.invocations),
+            Tokens(member.input, "input" in member.limited),
+            Tokens(member.invocations, "invocations" in member.limited),
             Tokens(member.average_input_per_invocation),
             share_of(cached, (cached or 0) + (member.uncached_input or 0)),
-            Tokens(member.output, bound),
+            Tokens(member.output, "output" in member.limited),
+            _cost([member]),
+            _cost(member.side_usage) if member.side_usage else "",
         ]
     )
+
+
+def _cost(parts: Sequence[Run | Session | SideUsage]) -> Dollars:
+    """Add up costs. A sum is short if any part is short or missing."""
+    known = [part.cost_usd for part in parts if part.cost_usd is not None]
+    short = len(known) < len(parts) or any(
+        "costUsd" in part.limited and not part.approximate for part in parts
+    )
+    approximate = not short and any(part.approximate for part in parts)
+    return Dollars(sum(known) if known else None, short, approximate)
 
 
 def _one_run(run: Run) -> Iterator[Element]:
@@ -124,6 +148,8 @@ def _one_run(run: Run) -> Iterator[Element]:
 
 def _ledger(ledger: Ledger) -> Iterator[Element]:
     if not (ledger.blocks or ledger.tool_output):
+        if ledger.input:
+            yield Paragraph("The logs do not show what was in these calls' context.", "dim")
         return
     rows = [
         Row(
@@ -149,11 +175,23 @@ def _ledger(ledger: Ledger) -> Iterator[Element]:
     if ledger.unexplained is not None and ledger.unexplained >= 0:
         rest.append(("unexplained", ledger.unexplained))
     rows += (
-        Row([name, "", "", "", Tokens(exposure), share_of(exposure, ledger.input)])
+        Row(
+            [
+                name,
+                "",
+                "",
+                "",
+                Tokens(exposure),
+                share_of(exposure, ledger.input),
+            ]
+        )
         for name, exposure in rest
     )
     yield Heading("Context", f"estimates ({ledger.estimator.name}); exposure is size times calls")
     yield Table([*map(Column, ("block", "whose", "size", "calls", "exposure", "of input"))], rows)
+    if ledger.limited:  # said once, since a mark on every row would say no more
+        note = "The logs show only part of the context, so these are lower bounds."
+        yield Paragraph(note, "dim", attached=True)
     if ledger.unexplained is not None and ledger.unexplained < 0:
         excess = compact(-ledger.unexplained)
         yield Paragraph(f"The estimates exceed the measured input by {excess}.", attached=True)

@@ -8,7 +8,6 @@ import msgspec
 from agentteam.core.model import quality
 from agentteam.reports.analysis.model import Analysis, Summary
 from agentteam.reports.comparison.reasons import scope_in_words
-from agentteam.reports.models import UsageReport
 from agentteam.reports.periods import PERIODS
 from agentteam.reports.portable import model
 from agentteam.reports.portable.flags import portable_flags
@@ -29,6 +28,7 @@ from agentteam.reports.render.document import (
     marked,
 )
 from agentteam.reports.render.figures import ABOUT, AT_LEAST, MISSING
+from agentteam.reports.usage.model import UsageReport
 
 from .quality import STANDING_LIMITS
 
@@ -161,23 +161,30 @@ def _summary(summary: Summary) -> Section:
         ("Root output", root, "output"),
         ("Root invocations", root, "invocations"),
         ("Root input per invocation", root, "averageInputPerInvocation"),
+        ("Root cost", root, "costUsd"),
     ]
     of_the_rest = [
         ("Unattributed input", rest, "input"),
         ("Input of sessions with no launch", sessions, "input"),
         ("Invocations of those sessions", sessions, "invocations"),
         ("Their input per invocation", sessions, "averageInputPerInvocation"),
+        ("Their cost", sessions, "costUsd"),
     ]
     figures = [
         ("Total observed input", root, "totalObservedInput"),
+        ("Total cost", root, "totalCostUsd"),
         *(of_runs + of_the_rest if summary.observations else of_the_rest + of_runs),
     ]
-    rows = [(name, [marked(Count, group, key)]) for name, group, key in figures]
+    rows = [(name, [_figure(group, key)]) for name, group, key in figures]
     return Section("summary", "Summary", "measured", "Figure", {"value": "Value"}, rows)
 
 
+def _figure(group: Mapping[str, Any], key: str) -> Figure:
+    return marked(Dollars if key.endswith("Usd") else Count, group, key)
+
+
 def _usage_figures(group: Mapping[str, Any]) -> list[Figure]:
-    return [marked(Dollars if key == "costUsd" else Count, group, key) for key in _USAGE]
+    return [_figure(group, key) for key in _USAGE]
 
 
 def _usage(usage: UsageReport) -> Section:

@@ -5,7 +5,6 @@ from typing import Any
 
 import msgspec
 
-from agentteam.reports.models import UsageReport
 from agentteam.reports.periods import PERIODS
 from agentteam.reports.render.document import (
     Bar,
@@ -22,6 +21,7 @@ from agentteam.reports.render.document import (
     UserText,
     marked,
 )
+from agentteam.reports.usage.model import UsageReport
 
 from .quality import quality_notes
 
@@ -30,19 +30,26 @@ _CSV_FIGURES = (
     "input", "uncachedInput", "cacheRead", "cacheWrite", "output", "total",
     "cacheHitRate", "calls", "inputPerCall", "costUsd",
 )  # fmt: skip
+_NAME_COLUMNS = {
+    **{period: Column(period, "keep") for period in PERIODS},
+    "folder": Column("folder", "cut_start", optional=True),
+}
 
 
 def usage_document(report: UsageReport) -> Document:
-    """Return a row for each group, a total, and the data-quality notes."""
+    """Return a row for each group, a total and the notes, for the terminal: it can show paths."""
     notes = quality_notes(report.data_quality)
     if not report.rows:
         return [Paragraph("No usage was measured in this range."), *notes]
     groups: list[dict[str, Any]] = report.rows if report.by else []
+    keys: list[str] = [*report.by]
+    if report.by == ["agent"] and any(group.get("folder") for group in groups):
+        keys.append("folder")
     dearest = max((group["costUsd"] or 0 for group in groups), default=0)
     rows = [
         Row(
             [
-                *[UserText(group[key]) for key in report.by],
+                *[UserText(group[key] or "") for key in keys],
                 *_figures(group),
                 Bar(group["costUsd"], dearest),
             ]
@@ -50,9 +57,9 @@ def usage_document(report: UsageReport) -> Document:
         for group in groups
     ]
     totals = _figures(msgspec.to_builtins(report.totals))
-    rows.append(Row(["total", *[""] * (len(report.by) - 1), *totals], "bold"))
+    rows.append(Row(["total", *[""] * (len(keys) - 1), *totals], "bold"))
     columns = [
-        *(Column(key, "keep" if key in PERIODS else "fold") for key in report.by),
+        *(_NAME_COLUMNS.get(key) or Column(key) for key in keys),
         *[Column()] * (not report.by),
         Column("input"),
         Column("cached"),
@@ -82,7 +89,7 @@ def usage_sheet(report: UsageReport) -> Table:
 
 
 def _figures(group: Mapping[str, Any]) -> list[Cell]:
-    limited = group.get("limited", ())
+    limited = group["limited"]
     return [
         Tokens(group["input"], "input" in limited),
         Share(group["cacheHitRate"]),

@@ -6,7 +6,7 @@ from itertools import groupby
 import pytest
 from playwright.sync_api import expect
 
-from agentteam.cli.commands.demo_logs import write_demo
+from agentteam.cli.commands.demo.logs import write_demo
 from agentteam.core import clock
 from agentteam.core.home.switch import Switch
 from agentteam.core.text import compact
