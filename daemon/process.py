@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
@@ -39,8 +40,9 @@ def serve(
     if (ownership := own_state(folder, Patience(folder))) is None:
         other = addresses.read(folder)
         raise ProductError(f"a daemon is already running, as process {other and other.pid}")
-    # uvicorn raises the signal again as it ends. As an exception, it lets a last delivery happen.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # uvicorn handles the signal while it serves, and raises it again as it ends.
+    stopping = threading.Event()
+    signal.signal(signal.SIGTERM, lambda *_: stopping.set())
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         stack.enter_context(closing(ownership))
         service = stack.enter_context(closing(Service(folder)))
@@ -57,13 +59,19 @@ def serve(
         # needs the GIL back after each read of a file.
         sys.setswitchinterval(0.0005)
         background.start()
+        stack.callback(background.join)
+        stack.callback(background.stop)
         while not (background.has_run.wait(0.005) or service.progress[0]):
             pass
-        try:
-            _run_server(service, run_command, listener, address, token, exits_when_idle)
-        finally:
-            background.stop()
-            background.join()
+
+        def is_needed(idle_seconds: float) -> bool:
+            if addresses.read(folder) != address or not is_locked(folder, layout.DAEMON_LOCK):
+                log("the state folder was removed or replaced, so the daemon exits")
+                return False
+            is_idle = exits_when_idle and idle_seconds > IDLE_SECONDS and not service.has_work()
+            return not (is_idle or stopping.is_set())
+
+        _run_server(service, run_command, listener, token, is_needed)
 
 
 def _listener(port: int) -> socket.socket:
@@ -77,23 +85,17 @@ def _run_server(
     service: Service,
     run_command: CommandRunner,
     listener: socket.socket,
-    address: Address,
     token: str,
-    exits_when_idle: bool,
+    is_needed: Callable[[float], bool],
 ) -> None:
     import uvicorn
 
     from agentteam.daemon.http.app import make_app
 
-    app = make_app(service, run_command, address.port, token)
+    app = make_app(service, run_command, listener.getsockname()[1], token)
 
     async def leave_if_unneeded() -> None:
-        idle = exits_when_idle and time.monotonic() - app.state.last_request > IDLE_SECONDS
-        folder = service.folder
-        if addresses.read(folder) != address or not is_locked(folder, layout.DAEMON_LOCK):
-            log("the state folder was removed or replaced, so the daemon exits")
-            server.should_exit = True
-        elif idle and not service.has_work():
+        if not is_needed(time.monotonic() - app.state.last_request):
             server.should_exit = True
 
     config = uvicorn.Config(
@@ -108,7 +110,7 @@ def _run_server(
         server_header=False,
         timeout_graceful_shutdown=8,
         callback_notify=leave_if_unneeded,
-        timeout_notify=5,
+        timeout_notify=2,
     )
     server = uvicorn.Server(config)
     app.state.is_stopping = lambda: server.should_exit

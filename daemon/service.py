@@ -36,7 +36,6 @@ class Service:
         self.folder, self.now = folder, now
         self.lock = threading.RLock()
         self.reports = Reporting(self)
-        self.usage, self.analyze = self.reports.usage, self.reports.analyze
         self.sender: Sender | None = None  # None on the embedded back end
         # Called after each use. The daemon replaces it, to deliver from a thread of its own.
         self.wake_sender: Callable[[], None] = self.deliver
