@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from agentteam.core.errors import InputError
 from agentteam.core.zone import local_zone
-from agentteam.reports.models import Grouping
+from agentteam.reports.usage.model import Grouping, UsageMeasures
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -40,8 +40,6 @@ def usage_frame(
     model: str | None = None,
 ) -> "DataFrame":
     """Return the rows of `usage --json`. `attrs` holds its `totals` and `dataQuality`."""
-    from agentteam.reports.models import UsageMeasures
-
     groupings = [by] if isinstance(by, str) else list(by)
     period = {"since": since, "until": until, "all": all}
     filters = {"agent": agent, "runtime": runtime, "model": model}
@@ -49,7 +47,10 @@ def usage_frame(
     if zone is None:
         raise InputError("this machine's time zone has no name; give one as `timezone`")
     report = _report("usage", {"by": groupings, "timezone": zone, **period, **filters})
-    frame = _frame(report["rows"], [*groupings, *UsageMeasures.__struct_encode_fields__, "limited"])
+    frame = _frame(
+        report["rows"],
+        [*groupings, *UsageMeasures.__struct_encode_fields__, "limited", "approximate"],
+    )
     frame.attrs = {name: report[name] for name in ("totals", "dataQuality")}
     return frame
 

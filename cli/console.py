@@ -115,9 +115,11 @@ class Console:
         from agentteam.daemon.operations import perform
         from agentteam.daemon.operations.operation import caller_of
 
+        caller = caller_of(json.dumps(describe_caller(body)))
+
         def work(service: "Service") -> bytes:
             try:
-                return perform(service, name, body, caller_of(json.dumps(describe_caller())))
+                return perform(service, name, body, caller)
             finally:
                 for notice in service.take_notices():
                     print(f"agentteam: {notice}", file=sys.stderr)  # the bar moves aside for it

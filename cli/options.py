@@ -8,7 +8,9 @@ from agentteam.core.errors import InputError
 
 Json = Annotated[bool, Option("--json", help="print JSON")]
 Csv = Annotated[bool, Option("--csv", help="print CSV")]
-Since = Annotated[str | None, Option(metavar="D", help="a date, a time, or a span such as 7d")]
+Since = Annotated[
+    str | None, Option(metavar="D", help="a date, a time, or a span such as 7d or 3mo")
+]
 Until = Annotated[str | None, Option(metavar="D", help="likewise; a date is included")]
 AllHistory = Annotated[bool, Option("--all", help="all history")]
 Timezone = Annotated[

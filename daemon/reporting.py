@@ -13,11 +13,12 @@ from agentteam.reports.analysis.model import Analysis
 from agentteam.reports.analysis.refs import Refs
 from agentteam.reports.analysis.report import ReportContext, analysis_report
 from agentteam.reports.flags import CollectorStatus, SourceProblem
-from agentteam.reports.models import UsageReport
 from agentteam.reports.pricing.price_book import load_tables
-from agentteam.reports.requests import AnalyzeRequest, UsageRequest
+from agentteam.reports.requests import AnalyzeRequest
+from agentteam.reports.usage.model import UsageReport, UsageRequest
 from agentteam.reports.usage.report import usage_report
 from agentteam.runtimes.adapters import ADAPTERS
+from agentteam.tsdb.schema import USAGE
 
 from .recovery import is_damage
 
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Builder = Callable[[Collector, Query, CollectorStatus], T]
 Environment = Mapping[str, str] | None
-_UNLOGGED = {name: adapter.unlogged for name, adapter in ADAPTERS.items() if adapter.unlogged}
 
 
 class Reporting:
@@ -39,7 +39,8 @@ class Reporting:
 
     def usage(self, request: UsageRequest, environment: Environment = None) -> UsageReport:
         def report(collector: Collector, query: Query, status: CollectorStatus) -> UsageReport:
-            return usage_report(request, query, self._service.prices, status)
+            first_weekday = self._service.settings.first_weekday
+            return usage_report(request, query, self._service.prices, status, first_weekday)
 
         load_tables()  # slow the first time, so it is done before the lock is taken
         return self.build(report, environment, request.host)
@@ -92,4 +93,8 @@ class Reporting:
     def _status(self, collector: Collector, read_through: ReadThrough | None) -> CollectorStatus:
         problems = [SourceProblem(p.runtime, p.code, p.modified) for p in collector.survey.problems]
         flags = read_through.flags if read_through else []
-        return CollectorStatus(self._service.now(), problems, _UNLOGGED, flags)
+        # Only the adapters of runtimes that have logs are loaded.
+        used = {runtime for (runtime, _), paths in collector.survey.files.items() if paths}
+        unlogged = {name: calls for name in used if (calls := ADAPTERS[name].unlogged)}
+        has_usage = bool(collector.recorder.points.series_of(USAGE))
+        return CollectorStatus(self._service.now(), problems, unlogged, flags, has_usage)

@@ -17,7 +17,6 @@ from agentteam.core.home import layout
 from agentteam.core.home.keys import Key
 from agentteam.core.home.paths import config_file
 from agentteam.core.home.switch import Switch
-from agentteam.reports.analysis.refs import Refs
 from agentteam.reports.pricing.price_book import PriceBook
 from agentteam.tsdb.backends import open_backend
 
@@ -39,7 +38,6 @@ class Service:
         self.sender: Sender | None = None  # None on the embedded back end
         # Called after each use. The daemon replaces it, to deliver from a thread of its own.
         self.wake_sender: Callable[[], None] = self.deliver
-        self._refs = Refs()
         self._notices: list[str] = []
         self._collector: Collector | None = None
         self._opened_files: object = ()

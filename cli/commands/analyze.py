@@ -25,7 +25,10 @@ def command(
     window: Annotated[str, Option(metavar="SPAN", help="such as 90m, 24h or 7d")] = "24h",
     agent: options.Agent = None,
     run: Annotated[
-        str | None, Option(metavar="REF", help="only this Run; `last` is the latest launch")
+        str | None,
+        Option(
+            metavar="REF", help="only this Run; `last` is the latest, `current` the caller's own"
+        ),
     ] = None,
     stop: Annotated[
         bool, Option("--stop", help="turn detailed collection off after the report")

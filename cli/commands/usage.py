@@ -10,7 +10,7 @@ from typer import Context, Option
 from agentteam.cli import options
 from agentteam.cli.console import console_of
 from agentteam.core.errors import InputError
-from agentteam.reports.models import Grouping
+from agentteam.reports.usage.model import Grouping, UsageRequest
 
 EXAMPLE = """\
 agentteam token usage --by day,agent --since 7d
@@ -29,7 +29,8 @@ def command(
     runtime: options.Runtime = None,
     model: options.Model = None,
     host: Annotated[
-        str | None, Option(metavar="LABELS", help="other hosts on a shared server, or `all`")
+        str | None,
+        Option(metavar="LABELS", help="other hosts on a shared server, as a,b; or `all`"),
     ] = None,
     as_json: options.Json = False,
     as_csv: options.Csv = False,
@@ -38,7 +39,6 @@ def command(
     from agentteam.reports.render import csv
     from agentteam.reports.render.views.quality import quality_lines
     from agentteam.reports.render.views.usage import usage_document, usage_sheet
-    from agentteam.reports.requests import UsageRequest
 
     console = console_of(ctx)
     options.at_most_one(json=as_json, csv=as_csv)

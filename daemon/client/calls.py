@@ -27,20 +27,27 @@ _ATTEMPTS = 8
 _CONTINUE = b"HTTP/1.1 100 "
 
 
-def describe_caller() -> dict[str, object]:
+def describe_caller(body: bytes) -> dict[str, object]:
     """Return what the daemon needs to know of this process. No other variable is passed on."""
     try:
         folder = os.getcwd()
     except OSError:  # it has been deleted
         folder = None
-    passed = (*environment.SESSION_VARIABLES, environment.UNDER_RUN)
+    passed = (*environment.SESSION_VARIABLES, "PATH")
     return {
         "agent": environment.is_agent(),
         "environment": environment.log_environment(),
         "folder": folder,
         "variables": {name: value for name in passed if (value := os.environ.get(name))},
-        "pid": os.getpid(),
+        # Looking through the processes above is slow, and only `--run current` needs it.
+        "launch": _own_launch() if b'current"' in body else None,
     }
+
+
+def _own_launch() -> str | None:
+    from agentteam.runtimes.launch.caller import launch_id
+
+    return launch_id()
 
 
 def call(operation: str, body: bytes, progress: Callable[[int, int], None] | None = None) -> bytes:
@@ -83,7 +90,7 @@ class _Exchange:
         request = (
             f"POST /v1/{operation} HTTP/1.1\r\nHost: {HOST}:{self._address.port}\r\n"
             f"Authorization: Bearer {read_token(folder, layout.DAEMON_TOKEN)}\r\n"
-            f"{CALLER_HEADER}: {json.dumps(describe_caller())}\r\n"
+            f"{CALLER_HEADER}: {json.dumps(describe_caller(body))}\r\n"
             f"Content-Length: {len(body)}\r\nExpect: 100-continue\r\nConnection: close\r\n\r\n"
         )
         with socket.socket() as self._socket:

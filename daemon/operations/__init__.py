@@ -12,8 +12,8 @@ from msgspec import Raw
 from agentteam.core import limits
 from agentteam.daemon.schedules.runner import Results
 from agentteam.reports.analysis.model import Analysis
-from agentteam.reports.models import UsageReport
-from agentteam.reports.requests import AnalyzeRequest, UsageRequest
+from agentteam.reports.requests import AnalyzeRequest
+from agentteam.reports.usage.model import UsageReport, UsageRequest
 
 from . import collection, doctor, portable, reports
 from .operation import Caller, Nothing, Operation, Route

@@ -25,8 +25,8 @@ class Caller(Struct):
     agent: bool = False
     environment: dict[str, str] | None = None  # where its runtimes keep their logs
     folder: str | None = None  # its working folder
-    variables: dict[str, str] = {}  # those that name its own session and launch
-    pid: int | None = None
+    variables: dict[str, str] = {}  # those that name its own session, and PATH
+    launch: str | None = None  # the id of the launch that it runs in, if it asks for `current`
 
     def require_person(self, action: str) -> None:
         if self.agent:

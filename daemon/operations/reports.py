@@ -6,9 +6,9 @@ from msgspec import Struct
 
 from agentteam.daemon.schedules import runner
 from agentteam.reports.analysis.model import Analysis
-from agentteam.reports.models import UsageReport
 from agentteam.reports.periods import span_of
-from agentteam.reports.requests import AnalyzeRequest, UsageRequest
+from agentteam.reports.requests import AnalyzeRequest
+from agentteam.reports.usage.model import UsageReport, UsageRequest
 
 from .operation import Caller
 
@@ -34,18 +34,18 @@ def usage(service: "Service", request: UsageRequest, caller: Caller) -> UsageRep
 
 def analyze(service: "Service", request: AnalyzeAndSwitch, caller: Caller) -> Analysis:
     span_of(request.window, "window")  # a bad request changes nothing
-    with service.lock:
-        if caller.agent and request.switch == "stop":
-            service.notify("an agent cannot change detailed collection, so it stays as it is")
-        elif not caller.agent and request.switch == "on" and not service.switch.on:
-            service.turn(on=True)
-            service.notify("detailed collection is now on; `analyze --stop` turns it off")
-        report = service.reports.analyze(request, caller.environment)
-        if request.switch == "stop" and not caller.agent:
-            service.turn(on=False)
-            service.notify("detailed collection is now off")
-            report.collection = "off"
-        return report
+    request.launch = request.launch or caller.launch
+    if caller.agent and request.switch == "stop":
+        service.notify("an agent cannot change detailed collection, so it stays as it is")
+    elif not caller.agent and request.switch == "on" and not service.switch.on:
+        service.turn(on=True)
+        service.notify("detailed collection is now on; `analyze --stop` turns it off")
+    report = service.reports.analyze(request, caller.environment)
+    if request.switch == "stop" and not caller.agent:
+        service.turn(on=False)
+        service.notify("detailed collection is now off")
+        report.collection = "off"
+    return report
 
 
 def run_schedules(service: "Service", request: ScheduleRequest, caller: Caller) -> runner.Results:

@@ -90,7 +90,8 @@ def test_a_closed_pipe_ends_quietly(machine):
 def test_the_daemon_is_told_the_folder_and_only_the_variables_that_it_needs(monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv(SESSION_VARIABLES[0], "t1")
+    monkeypatch.delenv("PATH")
     monkeypatch.setenv("OPENAI_API_KEY", "a secret")
-    caller = describe_caller()
+    caller = describe_caller(b"{}")
     assert (caller["folder"], caller["variables"]) == (str(tmp_path), {SESSION_VARIABLES[0]: "t1"})
     assert "a secret" not in repr(caller)

@@ -141,7 +141,9 @@ def test_hooks_do_not_keep_starting_a_daemon_that_fails(machine, monkeypatch):
 
 def test_xdg_data_home_starts_no_second_state(machine):
     def doctor(**variables):
-        done = machine.cli("doctor", "--json", "--no-daemon", env={"AGENTTEAM_HOME": "", **variables})
+        done = machine.cli(
+            "doctor", "--json", "--no-daemon", env={"AGENTTEAM_HOME": "", **variables}
+        )
         return json.loads(done.stdout)["home"], done.stderr
 
     data = machine.home / "data"

@@ -1,4 +1,8 @@
-"""Show which logs were found, what was skipped and why, and the state of the collector."""
+"""Show which logs were found, what was skipped and why, and the state of the collector.
+
+It also shows the calls that each runtime never logs, which entry prices each model, each project's
+folder, and hooks that no longer work.
+"""
 
 from typer import Context
 

@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from agentteam.core.text import counted
-from agentteam.daemon.operations.doctor import Diagnosis
+from agentteam.daemon.operations.doctor import Diagnosis, ModelPrice
 from agentteam.reports.render.document import Document, Element, Heading, Paragraph, UserText
+
+_NO_PRICE = "no price, unless its log has a cost; add one under `prices` in tsdb.yaml"
 
 
 def doctor_document(found: Diagnosis) -> Document:
@@ -27,14 +29,25 @@ def doctor_document(found: Diagnosis) -> Document:
         sources.append((source.runtime, f"{logs:<12}{source.folder}"))
         if source.untested_versions:
             sources.append(("", f"untested versions: {', '.join(source.untested_versions)}"))
+    limits = [(limit.runtime, limit.never_logs) for limit in found.runtime_limits]
     skipped = [f"{file.path}: {file.reason}" for file in found.skipped]
     return [
         *_lines(f"agentteam-token {found.version}", _aligned(about)),
         *_lines("Sources", _aligned(sources)),
+        *_lines("Never logged, so never counted", _aligned(limits)),
+        *_lines("Prices", _aligned([_price(price) for price in found.prices])),
+        *_lines(
+            "Projects", _aligned([(project.name, project.folder) for project in found.projects])
+        ),
         *_lines("Skipped", skipped or ["nothing"]),
         *_lines("Schedules", found.schedules),
         *_lines("Warnings", found.warnings),
     ]
+
+
+def _price(price: ModelPrice) -> tuple[str, str]:
+    where = ", ".join(filter(None, (price.provider, price.region)))
+    return f"{price.model} ({where})" if where else price.model, price.priced_by or _NO_PRICE
 
 
 def _aligned(pairs: list[tuple[str, str]]) -> list[str]:
