@@ -22,7 +22,7 @@ from .records import Entry, Session
 _MESSAGE_TABLES = ("message", "session_message")
 _SESSION_COLUMNS = (
     *("id", "parent_id", "project_id", "directory"),
-    *("version", "time_created", "fork_session_id"),
+    *("version", "time_created", "fork_session_id", "title", "agent"),
 )
 _CALLS_PER_JOB = 20_000
 _ATTEMPTS = 3
@@ -77,12 +77,38 @@ def _snapshot(path: str) -> Iterator[tuple[sqlite3.Connection, bool]]:
         yield db, isolated
 
 
-def _read(db: sqlite3.Connection, job: Job, ctx: DecodeContext) -> Decoded:
+def session_ids(path: str) -> list[str]:
+    """Return the ids of the sessions that are no other's sub-agent."""
+    with _snapshot(os.path.realpath(path)) as (db, _):
+        columns, tables = _layout(db)
+        parents = _Sessions(db, columns).parents()
+        queries = (f"SELECT DISTINCT session_id FROM {table}" for table in tables)
+        found = {session_id for query in queries for (session_id,) in db.execute(query)}
+    return [str(id) for id in found.union(parents.values()) if id not in parents]
+
+
+def decode_family(path: str, root: str, decoder: SessionDecoder, ctx: DecodeContext) -> None:
+    """Decode one session and its sub-agents, with all their parts."""
+    with _snapshot(os.path.realpath(path)) as (db, _):
+        columns, tables = _layout(db)
+        sessions, family = _Sessions(db, columns), [root]
+        for session_id in family:
+            family += [child for child in sessions.children(session_id) if child not in family]
+            entries = _entries(db, session_id, tables, columns, detailed=True)
+            decoder.decode(sessions.get(session_id, ctx), entries, detailed=False)
+
+
+def _layout(db: sqlite3.Connection) -> tuple[dict[str, set[str]], list[str]]:
+    """Return each known table's columns, and the tables that hold messages."""
     columns = {
         table: {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
         for table in (*_MESSAGE_TABLES, "part", "session", "session_v2", "project")
     }
-    tables = [t for t in _MESSAGE_TABLES if {"id", "session_id", "data"} <= columns[t]]
+    return columns, [t for t in _MESSAGE_TABLES if {"id", "session_id", "data"} <= columns[t]]
+
+
+def _read(db: sqlite3.Connection, job: Job, ctx: DecodeContext) -> Decoded:
+    columns, tables = _layout(db)
     decoder = SessionDecoder(job, ctx)
     if not tables:
         if db.execute("SELECT 1 FROM sqlite_master").fetchone():
@@ -193,6 +219,19 @@ class _Sessions:
                 for (session_id,) in self._db.execute(f"SELECT id FROM {table} GROUP BY directory"):
                     yield self.get(session_id, ctx)
 
+    def parents(self) -> dict[str, str]:
+        """Return the parent of each sub-agent's session."""
+        return dict(self._linked("id, parent_id", "parent_id != ''"))
+
+    def children(self, session_id: str) -> set[str]:
+        return {child for (child,) in self._linked("id", "parent_id = ?", session_id)}
+
+    def _linked(self, columns: str, condition: str, *values: str) -> Iterator[Any]:
+        for table, names in self._tables.items():
+            if "parent_id" in names:
+                query = f"SELECT {columns} FROM {table} WHERE {condition}"
+                yield from self._db.execute(query, values)
+
     def get(self, session_id: str, ctx: DecodeContext) -> Session:
         row = self._row(session_id)
         ancestors, ancestor = [session_id], row
@@ -207,6 +246,8 @@ class _Sessions:
             ctx.time(row.get("time_created")),
             bool(row.get("fork_session_id")),
             self._repositories.get(row.get("project_id", "")) or "",
+            str(row.get("title") or ""),
+            str(row.get("agent") or ""),
         )
 
     def _row(self, session_id: str) -> dict[str, Any]:

@@ -91,6 +91,9 @@ class SessionDecoder:
     def _entry(self, session: Session, entry: Entry) -> None:
         message = self._parse(_message, entry.message, entry.id) or Message()
         parts = [part for raw in entry.parts if (part := self._parse(_part, raw, entry.id))]
+        self._message(session, entry, message, parts)
+
+    def _message(self, session: Session, entry: Entry, message: Message, parts: list[Part]) -> None:
         role = entry.role or message.role
         if role == "assistant" or message.tokens or any(part.tokens for part in parts):
             self._assistant(session, entry, message, parts)

@@ -22,6 +22,7 @@ _DEEPEST_AGENT = 32
 class _SessionFile(msgspec.Struct):
     directory: str | None = None
     version: str = ""
+    title: str | None = None
     project: str = msgspec.field(default="global", name="projectID")
     parent: str | None = msgspec.field(default=None, name="parentID")
     time: Times = msgspec.field(default_factory=Times)
@@ -44,26 +45,47 @@ def sessions(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
 
 def read(job: Job, ctx: DecodeContext) -> Decoded:
     """Decode one session, from its folder of messages."""
-    folder = Path(job.path)
-    storage = folder.parents[1]
-    about, root = _about(storage, folder.name), folder.name
-    ancestor = about
-    for _ in range(_DEEPEST_AGENT):
-        if not ancestor.parent:
-            break
-        root, ancestor = ancestor.parent, _about(storage, ancestor.parent)
-    created = ctx.time(about.time.created)
-    repository = _repository(storage, about.project)
-    session = Session(folder.name, root, about.directory, about.version, created, False, repository)
-    entries = (
-        Entry(
-            path.stem, _content(path), [_content(p) for p in _listed(storage / "part" / path.stem)]
-        )
-        for path in _listed(folder)
-    )
     decoder = SessionDecoder(job, ctx)
-    decoder.decode(session, () if job.projects_only else entries, detailed=job.detailed)
+    if job.projects_only:
+        decoder.decode(_session_in(Path(job.path), ctx), (), detailed=False)
+    else:
+        decode_folder(job.path, decoder, ctx, detailed=job.detailed)
     return decoder.finish()
+
+
+def decode_folder(
+    path: str, decoder: SessionDecoder, ctx: DecodeContext, *, detailed: bool
+) -> None:
+    folder = Path(path)
+    parts = folder.parents[1] / "part"
+    entries = (
+        Entry(file.stem, _content(file), [_content(part) for part in _listed(parts / file.stem)])
+        for file in _listed(folder)
+    )
+    decoder.decode(_session_in(folder, ctx), entries, detailed=detailed)
+
+
+def root_of(path: str) -> str:
+    """Return the id of the session that the one in this folder works for, or its own."""
+    storage, root = Path(path).parents[1], Path(path).name
+    for _ in range(_DEEPEST_AGENT):
+        if not (parent := _about(storage, root).parent):
+            break
+        root = parent
+    return root
+
+
+def _session_in(folder: Path, ctx: DecodeContext) -> Session:
+    about = _about(folder.parents[1], folder.name)
+    return Session(
+        id=folder.name,
+        root=root_of(str(folder)) if about.parent else folder.name,
+        folder=about.directory,
+        version=about.version,
+        created=ctx.time(about.time.created),
+        repository=_repository(folder.parents[1], about.project),
+        title=about.title or "",
+    )
 
 
 def _about(storage: Path, session_id: str) -> _SessionFile:

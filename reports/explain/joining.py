@@ -1,0 +1,77 @@
+"""Joins the calls that the totals count to the steps of the timelines that show them.
+
+The collector has already decided which calls count, and under which session. A timeline may show
+more: the history that a fork copied, or a second copy of a sub-agent's calls.
+"""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from agentteam.core.model import blocks
+from agentteam.core.model.observation import SENT, Observation
+from agentteam.core.model.timeline import Conversation, Step
+
+from . import parts
+from .attribution import UNEXPLAINED
+
+
+class Joined(NamedTuple):
+    # Each conversation, with the counted call of each step, or None if it does not count here.
+    conversations: list[tuple[Conversation, list[Observation | None]]]
+    # The calls that no step shows, each with the part that says why.
+    untraced: list[tuple[str, Observation]]
+
+
+def join(observations: Sequence[Observation], conversations: Sequence[Conversation]) -> Joined:
+    """Give each counted call to the first step that shows it, so pass original logs first."""
+    left = {call.key: call for call in observations if call.kind != "none"}
+    joined: list[tuple[Conversation, list[Observation | None]]] = [
+        (conversation, [None] * len(conversation.steps))
+        for conversation in _with_side_calls(conversations)
+    ]
+    unmatched = []
+    for conversation, calls in joined:
+        for index, step in enumerate(conversation.steps):
+            call = left.get(step.call.key)
+            if call and call.input == step.call.input and call.variant == step.call.variant:
+                calls[index] = left.pop(call.key)
+            else:
+                unmatched.append((calls, index, step.call))
+    # Calls that were given one id are stored under other keys, and a copy can have another variant.
+    rekeyed = {(call.variant, call.input): call for call in left.values() if call.variant}
+    for calls, index, shown in unmatched if left else ():
+        for call in (rekeyed.get((shown.variant, shown.input)), left.get(shown.key)):
+            if call and call.input == shown.input and call.key in left:
+                calls[index] = left.pop(call.key)
+                break
+    shown_keys = {shown.key for _, _, shown in unmatched}
+    untraced = [(_why_untraced(call, call.key in shown_keys), call) for call in left.values()]
+    return Joined([pair for pair in joined if any(pair[1])], untraced)
+
+
+def _with_side_calls(conversations: Sequence[Conversation]) -> list[Conversation]:
+    """Move calls that are logged apart, but read the root's context, into the root's timeline."""
+    root = next((found for found in conversations if found.steps and not found.subagent_id), None)
+    sides = [step for found in conversations if found.reads_root for step in found.steps]
+    if root is None or not sides:
+        return list(conversations)
+    steps, times = root.steps.copy(), [step.call.at for step in root.steps]
+    for side in sides:
+        previous = max(bisect_right(times, side.call.at) - 1, 0)
+        request = [replace(item, part=blocks.SYSTEM_NOTES) for item in side.entered]
+        before = steps[previous]
+        step = Step(side.call, previous, "side", 0, before.branch, before.preamble, entered=request)
+        steps.append(step)
+    others = (found for found in conversations if found is not root and not found.reads_root)
+    return [replace(root, steps=steps), *others]
+
+
+def _why_untraced(call: Observation, is_shown: bool) -> str:
+    if call.flags & SENT:
+        return parts.EVENTS
+    if call.kind in ("remainder", "sum"):
+        return parts.UNLISTED_CALLS
+    return UNEXPLAINED if is_shown else parts.LOGS_GONE
