@@ -1,12 +1,21 @@
 """The context blocks in a Claude Code log."""
 
 import os
+from contextlib import suppress
 from typing import Any
+
+from msgspec import Raw
 
 from agentteam.core.model import blocks
 from agentteam.core.model.blocks import Block
-from agentteam.runtimes.logs.context import Context, ContextState, mcp_block_of, text_of
-from agentteam.runtimes.logs.fields import unpack
+from agentteam.runtimes.logs.context import (
+    Context,
+    ContextState,
+    blocks_used_by,
+    mcp_block_of,
+    text_of,
+)
+from agentteam.runtimes.logs.fields import ODD_RECORD, unpack
 
 from .records import Line
 
@@ -134,6 +143,18 @@ class ClaudeContext(Context):
         self.set_preamble("system", [self.block(blocks.SYSTEM_PROMPT, "runtime", text)])
         if tools := snapshot.get("tools"):
             self.set_preamble("tools", self.tool_definitions(t.get("schema", t) for t in tools))
+
+
+def blocks_used_in(line: Line) -> list[str]:
+    """Return the skills and MCP servers that an assistant line's tool calls use."""
+    content = bytes(line.message.content) if line.message else b""
+    used = []
+    if b'"Skill"' in content or b'"mcp__' in content:
+        with suppress(*ODD_RECORD):
+            for part in unpack(Raw(content)):
+                if part["type"] == "tool_use":
+                    used += blocks_used_by(part["name"], part.get("input"))
+    return used
 
 
 def server_block(server: str) -> str:

@@ -19,7 +19,7 @@ from agentteam.runtimes.logs.sessions import Lineage, Snapshot
 
 from . import billing
 from .billing import SEARCH_RESULT, one_hour_write, route_of, whole_input
-from .context import ClaudeContext, ClaudeContextState
+from .context import ClaudeContext, ClaudeContextState, blocks_used_in
 from .cost_state import add_totals, without_context_size
 from .folders import origin_of_log, project_of_log, start_folder_name
 from .records import Line, Message, Progress
@@ -87,6 +87,8 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             kind = line.type
             if kind == "assistant":
                 self._assistant(line)
+                if self.job.detailed and (context is None or line.is_sidechain):
+                    state.used += blocks_used_in(line)
             elif kind == "user":
                 if not state.has_request_ids:
                     self._count_user_line(line)
@@ -234,7 +236,8 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
         copy.request_session_id, copy.forked_from = line.request_session_id, line.forked_from
         call = self._call(copy, message, response, "subagent")
         call.flags |= COPY
-        call.detail = Detail(state.version) if self.job.detailed else None
+        if self.job.detailed:
+            call.detail = Detail(state.version, used=tuple(blocks_used_in(copy)))
         self.decoded.observations += self._split(call, message)
 
     def _report(self, line: Line, message: Message, response: Response, *, first: bool) -> None:
@@ -247,7 +250,7 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             if self._context is not None and origin == "root":
                 call.detail = self._context.detail_of_call(state.version, state.turn)
             elif self.job.detailed:
-                call.detail = Detail(state.version)
+                call.detail = self.side_detail()
             if origin == "compaction":  # its boundary follows within seconds
                 self.mark(self._compaction_key(call.at), VOID, origin)
                 self.mark(self._compaction_key(call.at + MINUTE), VOID, origin)

@@ -10,7 +10,13 @@ import msgspec
 from agentteam.core import limits
 from agentteam.core.decoding import decode_json
 from agentteam.core.model import blocks
-from agentteam.runtimes.logs.context import Context, mcp_block_of, text_of
+from agentteam.runtimes.logs.context import (
+    Context,
+    blocks_used_by,
+    mcp_block_of,
+    skills_read_by,
+    text_of,
+)
 from agentteam.runtimes.logs.fields import unpack
 from agentteam.runtimes.logs.jsonl import open_log
 
@@ -88,6 +94,7 @@ class CodexContext(Context):
             namespace, name = unpack(item.namespace) or "", unpack(item.name) or kind
             prefix = f"{namespace.removesuffix('__')}__" if mcp_block_of(namespace) else ""
             self.call_tool(unpack(item.call_id), prefix + name)
+            self.state.used += skills_read_by(bytes(item.arguments or item.input))
         elif kind.endswith("_call_output"):
             self.add_tool_output(unpack(item.call_id), text_of(unpack(item.output)))
 
@@ -135,6 +142,13 @@ class CodexContext(Context):
         self.add(blocks.USER_INSTRUCTIONS, "controllable", user)
         self.add(blocks.PROJECT_INSTRUCTIONS, "controllable", project)
         self._part("host_skills.instructions", skills)
+
+
+def blocks_used_in(item: Payload) -> list[str]:
+    """Return the skills and MCP servers that a tool call uses."""
+    name = unpack(item.namespace) or unpack(item.name)
+    servers = blocks_used_by(name, None) if isinstance(name, str) else []
+    return servers + skills_read_by(bytes(item.arguments or item.input))
 
 
 def split_instructions(text: str) -> tuple[str, str, str]:

@@ -8,7 +8,7 @@ from typing import ClassVar
 import msgspec
 
 from agentteam.core.model import quality
-from agentteam.core.model.observation import COPY, OWN, VOID, Detail, Kind, Observation, Origin
+from agentteam.core.model.observation import COPY, OWN, VOID, Kind, Observation, Origin
 from agentteam.runtimes.logs.context import ContextState
 from agentteam.runtimes.logs.cumulative import CumulativeCounter, TokenCounts
 from agentteam.runtimes.logs.decode_context import DecodeContext
@@ -18,7 +18,7 @@ from agentteam.runtimes.logs.jobs import Job
 from agentteam.runtimes.logs.project import UNKNOWN_AGENT, Project, project_of
 from agentteam.runtimes.logs.sessions import Lineage
 
-from .context import CodexContext
+from .context import CodexContext, blocks_used_in
 from .records import DECODER, Info, Line, Payload, Usage
 
 RUNTIME = "codex"
@@ -96,6 +96,8 @@ class CodexDecoder(LogDecoder[Line, _State]):
                 self._settings(kind, payload)
             if context is not None and state.origin == "root":
                 context.follow(line, state.turn)
+            elif context is not None and (payload.arguments or payload.input):
+                state.used += blocks_used_in(payload)
         if state.last_call is not None and state.last_call.detail is not None:
             state.last_call = msgspec.structs.replace(state.last_call, detail=None)
 
@@ -251,9 +253,11 @@ class CodexDecoder(LogDecoder[Line, _State]):
             flags, cache_read, cache_write = flags | quality.UNKNOWN_FORMAT, None, None
         detail = None
         if self._context is not None:
-            detail = Detail(state.version, root_session=state.root_session)
             if state.origin == "root":
                 detail = self._context.detail_of_call(state.version, state.turn)
+            else:
+                detail = self.side_detail()
+                detail.root_session = state.root_session
         call = state.last_call = Observation(
             key=key,
             variant=variant,

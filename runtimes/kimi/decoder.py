@@ -13,10 +13,11 @@ import msgspec
 
 from agentteam.core.decoding import decode_json
 from agentteam.core.model import quality
-from agentteam.core.model.observation import COPY, Detail, Kind, Observation, Origin
-from agentteam.runtimes.logs.context import ContextState
+from agentteam.core.model.observation import COPY, Kind, Observation, Origin
+from agentteam.runtimes.logs.context import ContextState, blocks_used_by
 from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.decoder import LogDecoder, LogState
+from agentteam.runtimes.logs.fields import unpack
 from agentteam.runtimes.logs.jobs import Job
 from agentteam.runtimes.logs.project import UNKNOWN_AGENT, Project, project_of
 
@@ -129,6 +130,8 @@ class KimiDecoder(LogDecoder[Line, _State]):
             state.step = self.ctx.hash(f"kimi step {event.uuid} {line.time}")
             state.step_recorded, state.step_model, state.compaction = False, "", 0
             self.mark(state.step, quality.UNFINISHED, self._origin, self._turn())
+        elif event.type == "tool.call" and self.job.detailed and self._context is None:
+            state.used += blocks_used_by(event.name, unpack(event.args))
         elif event.type == "step.end" and event.usage is not None and state.step:
             # This repeats the step's record, and names the model, of which that has only an alias.
             state.step_model = event.model or state.step_model
@@ -202,11 +205,12 @@ class KimiDecoder(LogDecoder[Line, _State]):
     ) -> None:
         state = self.state
         at, bad_time = self.when(stamp)
-        detail = Detail(state.version) if self.job.detailed else None
-        if key == state.reported:
-            detail = None  # the context has moved on since the call's first line
+        if key == state.reported or not self.job.detailed:
+            detail = None  # after a call's first line, the context has moved on
         elif self._context is not None and origin == "root":
             detail = self._context.detail_of_call(state.version, state.turn)
+        else:
+            detail = self.side_detail()
         if key == state.step:
             state.reported = key
         read, write = usage.input_cache_read, usage.input_cache_creation

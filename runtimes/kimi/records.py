@@ -24,6 +24,7 @@ class LoopEvent(Struct, rename="camel", gc=False):
     usage: Usage | None = None
     tool_call_id: str = ""
     name: str = ""
+    args: Raw = ABSENT
     result: Raw = ABSENT
 
 

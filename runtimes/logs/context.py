@@ -19,6 +19,7 @@ from agentteam.runtimes.registry import INSTRUCTION_FILES
 from .fields import ODD_RECORD
 
 _SKILL_LINE = re.compile(r"- [a-z0-9][a-z0-9._:-]{0,63}: ")
+_SKILL_FILE = re.compile(rb"skills/(?:[\w.-]+/){0,8}?([\w.:-]{1,64})/SKILL\.md")
 _OPEN_TOOL_CALLS = 256
 
 
@@ -174,6 +175,22 @@ class Context:
 def mcp_block_of(tool_name: str) -> str | None:
     """Return the block `mcp.server` for `mcp__server__tool` or `mcp__server`, else None."""
     return blocks.MCP + tool_name.split("__")[1] if tool_name.startswith("mcp__") else None
+
+
+def blocks_used_by(tool: str, arguments: object) -> list[str]:
+    """Return the MCP server or the skill that a tool call uses."""
+    if server := mcp_block_of(tool):
+        return [server]
+    if tool == "Skill" and isinstance(arguments, dict):
+        name = arguments.get("skill") or arguments.get("command")
+        if isinstance(name, str) and _SKILL_LINE.fullmatch(f"- {name}: "):
+            return [blocks.SKILL + name]
+    return []
+
+
+def skills_read_by(command: bytes) -> list[str]:
+    """Return the skills whose `SKILL.md` a command names. Reading that file uses the skill."""
+    return [blocks.SKILL + name.decode() for name in _SKILL_FILE.findall(command)]
 
 
 def text_of(content: Any) -> str:

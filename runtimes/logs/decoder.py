@@ -10,7 +10,7 @@ import msgspec
 
 from agentteam.core.decoding import decode_json
 from agentteam.core.model import quality
-from agentteam.core.model.observation import Observation, Origin
+from agentteam.core.model.observation import Detail, Observation, Origin
 
 from .decode_context import DecodeContext
 from .fields import ODD_RECORD
@@ -29,6 +29,7 @@ class LogState(msgspec.Struct, kw_only=True, omit_defaults=True):
     version_flag: int = 0
     at: int = 0  # the last good time
     project: int = 0
+    used: list[str] = []  # skills and MCP servers that a sub-agent used since its last call
 
 
 Record = TypeVar("Record")
@@ -124,6 +125,11 @@ class LogDecoder(ABC, Generic[Record, State]):
             found[-1] = call
         else:
             found.append(call)
+
+    def side_detail(self) -> Detail:
+        """Return the detail of a call whose context is not followed, such as a sub-agent's."""
+        used, self.state.used = tuple(self.state.used), []
+        return Detail(self.state.version, used=used)
 
     def skip(self, what: object, flag: int) -> None:
         """Report a record that cannot be read. `what` tells it apart from others at its time."""
