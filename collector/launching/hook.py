@@ -4,6 +4,7 @@ It prints nothing, since a runtime would put the output into the model's context
 """
 
 import json
+import os
 import sys
 from contextlib import suppress
 
@@ -34,3 +35,4 @@ def _record_turn(spec: RuntimeSpec, state_folder: str) -> None:
 if __name__ == "__main__":
     with suppress(Exception):  # P7: no failure of ours may reach the runtime
         main(*sys.argv[1:])
+    os._exit(0)  # the runtime waits, and Python's own shutdown would take a tenth of the time

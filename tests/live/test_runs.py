@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from agentteam.core.model.events import ExitEvent
+from agentteam.runtimes import registry
 from support.live import (
     AGENTTEAM,
     AcpClient,
@@ -207,6 +208,15 @@ def test_with_hooks_off_a_new_session_is_tied_and_a_resumed_one_is_not(box, runt
     assert "no figures" in warned
     assert [run["input"] for run in runs_of(report)] == [served(new)[0], None]
     assert report["summary"]["sessionUsage"]["input"] == served(resumed)[0]
+
+
+def test_the_specs_variables_name_an_agent_and_its_session(box, runtime):
+    spec = registry.RUNTIMES[runtime.name]
+    names = " ".join([spec.session_variable, *spec.agent_markers])
+    box.run(runtime.headless(box.provider.job(runtime.shell(f"printenv {names} > ../seen")).prompt))
+
+    session, *markers = (box.home / "seen").read_text().split()
+    assert ({session}, len(markers)) == (runtime.sessions(box), len(spec.agent_markers))
 
 
 @only("codex")
