@@ -40,7 +40,7 @@
 #   keyFile: client.key
 
 ## How long the server may be silent, and how many points may wait for it in an outage.
-# timeoutSeconds: 20
+# timeoutSeconds: 12
 # outboxPoints: 1000000
 
 ## This machine's label in the TSDB. No two may share one. The default is an opaque hash.
@@ -106,7 +106,7 @@
 #     window: 7d
 #     agent: reviewer
 #     host: all
-#     by: [day, model]
+#     by: [day, origin]
 #     formats: [json, markdown, csv, html]
 #     folder: ~/token-reports
 #     keep: 12

@@ -6,23 +6,23 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
 import uuid
 import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import Any, Literal, Self
 
-from agentteam.core.errors import InputError, ProductError
+from agentteam.core.errors import InputError
 from agentteam.core.home import spool
 from agentteam.core.home.keys import Key
 from agentteam.core.home.paths import state_folder
+from agentteam.core.home.wake import wake
 from agentteam.core.model.blocks import BlockClass, estimate_tokens
 from agentteam.core.model.events import decode_event
 from agentteam.core.model.observation import Origin
 from agentteam.core.processes import birth_of
 from agentteam.runtimes.environment import log_environment
 from agentteam.runtimes.launch import start
+from agentteam.runtimes.launch.programs import recognize
 
 _events_sent = itertools.count()
 # A value that JSON cannot hold becomes a list, which no field takes, so the error names its field.
@@ -121,7 +121,7 @@ class Launch:
             raise InputError("`command` is a list of words, and is started with no shell")
         if self._process is not None or self._closed:
             raise InputError("a launch is one start of a runtime; open another for the next")
-        if (found := start.recognize(words)) and found[0] != self.runtime:
+        if (found := recognize(words)) and found[0] != self.runtime:
             raise InputError(f"this launch's runtime is {self.runtime!r}, not {found[0]!r}")
         search_path = os.pathsep.join(os.get_exec_path(options.get("env")))
         if os.sep not in words[0] and not shutil.which(words[0], path=search_path):
@@ -157,15 +157,7 @@ class Launch:
         event = {"type": event_type, "launch": self.id, **fields}
         decode_event(_as_json(event).encode())  # checked exactly as the collector will read it
         if next(_events_sent) % 500 == 0 and spool.is_filling(self._folder):
-            threading.Thread(target=_start_daemon, args=[self._folder]).start()
+            wake(self._folder)  # a full spool refuses usage, which is in no log
         if not spool.append(self._folder, {k: v for k, v in event.items() if v is not None}):
             message = f"a {event_type} event could not be written to {self._folder}"
             warnings.warn(message, NotRecordedWarning, stacklevel=3)
-
-
-def _start_daemon(folder: str) -> None:
-    """Start the daemon to empty the spool. A full spool refuses usage, which is in no log."""
-    from agentteam.daemon.client.calls import running_daemon
-
-    with suppress(OSError, ProductError):
-        running_daemon(folder)

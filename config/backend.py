@@ -70,7 +70,7 @@ class BackendSettings(Section):
     auth: OrNull[Auth] = None
     run_auth: OrNull[Auth] = None
     tls: Tls = Tls.model_construct()
-    timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 20
+    timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 12
     outbox_points: Annotated[WholeNumber, Field(gt=0, le=10**9)] = 1_000_000
 
     @model_validator(mode="after")

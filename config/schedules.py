@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from agentteam.core.clock import milliseconds_in
 from agentteam.core.validation import FieldError
+from agentteam.core.zone import local_zone
 
 from .section import Path, Section, WholeNumber, matching
 
@@ -15,6 +16,7 @@ ScheduleGrouping = Literal[
     "hour", "day", "week", "month", "agent", "runtime", "model", "origin", "host", "user", "team"
 ]  # fmt: skip
 
+_NAMELESS = ("hour", "day", "week", "month", "origin")
 _NICKNAMES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -58,6 +60,12 @@ class Schedule(Section):
             self._check_cron()
         return self
 
+    @model_validator(mode="after")
+    def _portable_groups_by_no_name(self) -> Self:
+        if self.portable and (names := [key for key in self.by or () if key not in _NAMELESS]):
+            raise FieldError("by", f"{names[0]} would show names, so it needs `portable: false`")
+        return self
+
     def _check_cron(self) -> None:
         from cronsim import CronSimError
 
@@ -75,11 +83,9 @@ class Schedule(Section):
         """The time zone of `cron`, and of the report's days."""
         from zoneinfo import ZoneInfo
 
-        if self.timezone is not None:
-            return ZoneInfo(self.timezone)
-        import tzlocal
-
-        return ZoneInfo(tzlocal.get_localzone_name() or "UTC")
+        if (name := local_zone() if self.timezone is None else self.timezone) is None:
+            raise LookupError("this machine's time zone has no name")
+        return ZoneInfo(name)
 
     def next_after(self, at: int) -> int | None:
         """The first time after `at` at which the report is due, or None if it never is."""

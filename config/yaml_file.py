@@ -24,7 +24,8 @@ class YamlFile:
             self.value = (root and self._plain(root, ())) or {}
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise InputError(f"{path}, line {line}: {error.problem}") from None
+            hint = ". The file has no-break spaces" * ("\N{NO-BREAK SPACE}".encode() in content)
+            raise InputError(f"{path}, line {line}: {error.problem}{hint}") from None
         except (yaml.YAMLError, RecursionError):
             raise InputError(f"{path}: not YAML text in UTF-8, or nested too deeply") from None
 

@@ -1,12 +1,13 @@
-"""Turns pydantic's error data into messages that name the field and never quote its value.
+"""What the pydantic models share: a strict base class, and the wording of their errors.
 
-A value may be a prompt or a password, so a message is built from the error's type and location.
+An error names the field and never quotes its value, which may be a prompt or a password.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
-from pydantic import ValidationError
+from pydantic import ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
 from .text import printable
@@ -32,6 +33,19 @@ _PHRASES = {
     "float_parsing": "should be a number, such as 1.25",
     "bool_parsing": "should be true or false",
 }
+
+
+class Strict:
+    """The base of dataclasses that pydantic reads from JSON: camel-case keys, and no coercion."""
+
+    __slots__ = ()
+    __pydantic_config__: ClassVar[ConfigDict] = ConfigDict(
+        strict=True,
+        extra="forbid",
+        alias_generator=to_camel,
+        allow_inf_nan=False,
+        hide_input_in_errors=True,
+    )
 
 
 class FieldError(ValueError):

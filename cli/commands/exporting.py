@@ -22,19 +22,24 @@ Export = Annotated[
 ]
 # Each is a list so that a flag that is given twice can be refused, and the last does not win.
 _Texts = list[str] | None
-Case = Annotated[_Texts, Option(metavar="TEXT", help="your name for the experiment")]
+Case = Annotated[
+    _Texts, Option(metavar="TEXT", help="your name for the experiment (default: the task)")
+]
 ChangedVariable = Annotated[
-    _Texts, Option(metavar="ID", help="the one block, or prefix of ids, that you changed")
+    _Texts, Option(metavar="ID", help="the one file, block or prefix of ids that you changed")
 ]
 Workspace = Annotated[
-    _Texts, Option(metavar="TEXT", help="the repository's revision before the change")
+    _Texts, Option(metavar="TEXT", help="the revision before the change (default: as recorded)")
 ]
 Tools = Annotated[
-    _Texts, Option(metavar="TEXT", help="your name for the tools and permissions in force")
+    _Texts, Option(metavar="TEXT", help="your name for the tools in force (default: as recorded)")
 ]
 CacheState = Annotated[
     list[Literal["cold", "warm", "unknown"]] | None,
-    Option(metavar="cold|warm|unknown", help="the provider's prompt cache when the Run began"),
+    Option(
+        metavar="cold|warm|unknown",
+        help="the prompt cache when the Run began (default: as measured)",
+    ),
 ]
 Outcome = Annotated[
     list[Literal["success", "failure", "unknown"]] | None,
@@ -80,15 +85,15 @@ def declarations(parameters: Mapping[str, Any], *, has_run: bool) -> "Declaratio
 def write_export(console: Console, analysis: "Analysis", path: str) -> None:
     import msgspec
 
+    from agentteam.core.files import write_whole
     from agentteam.core.home.keys import Key
     from agentteam.core.home.paths import state_folder
     from agentteam.reports.portable.export import export_analysis
-    from agentteam.reports.portable.files import write_new
 
     folder = state_folder()
     content = export_analysis(analysis, Key.load(folder), names_folder=folder)
     try:
-        write_new(os.path.expanduser(path), content)
+        write_whole(os.path.expanduser(path), content, replace=False)
     except FileExistsError:
         raise _exists(path) from None
     except OSError as error:

@@ -7,14 +7,13 @@ and read than `BaseModel`s do, and a batch holds up to 200,000.
 import json
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AwareDatetime, ConfigDict, Field, TypeAdapter, ValidationError
-from pydantic.alias_generators import to_camel
+from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
 
 from agentteam.core import limits
 from agentteam.core.errors import InputError
-from agentteam.core.validation import FieldError, Problem, first_problem
+from agentteam.core.validation import FieldError, Problem, Strict, first_problem
 
 from .blocks import BlockClass
 from .observation import Origin
@@ -25,18 +24,9 @@ IdOrNumber = Id | int
 Count = Annotated[int, Field(ge=0, le=limits.TOKENS_PER_OBSERVATION)]
 Fingerprint = Annotated[str, Field(pattern=r"^[0-9a-f]{8}:[0-9a-f]{32}$", max_length=41)]
 
-_CONFIG = ConfigDict(
-    strict=True, extra="forbid", alias_generator=to_camel, hide_input_in_errors=True
-)
-
-
-class _Strict:
-    __slots__ = ()
-    __pydantic_config__: ClassVar[ConfigDict] = _CONFIG
-
 
 @dataclass(slots=True, kw_only=True)
-class _Event(_Strict):
+class _Event(Strict):
     id: IdOrNumber | None = None
     at: AwareDatetime | None = None
 
@@ -94,7 +84,7 @@ class TaskEvent(_Event):
 
 
 @dataclass(slots=True, kw_only=True)
-class Counter(_Strict):
+class Counter(Strict):
     """Marks a usage event's figures as readings of a cumulative counter."""
 
     scope: Id
@@ -142,7 +132,7 @@ class GaugeEvent(_Event):
 
 
 @dataclass(slots=True, kw_only=True)
-class CarriedBlock(_Strict):
+class CarriedBlock(Strict):
     """A block that was in context for a turn, and that the runtime's log does not show."""
 
     block: Name
@@ -206,7 +196,7 @@ Event = (
 @cache
 def event_adapter() -> TypeAdapter[Event]:
     """The validator of one event. It is built on first use, since most daemons get no events."""
-    return TypeAdapter(Annotated[Event, Field(discriminator="type")], config=_CONFIG)
+    return TypeAdapter(Annotated[Event, Field(discriminator="type")])
 
 
 def decode_events(body: bytes) -> list[tuple[int, Event]]:

@@ -1,9 +1,11 @@
-"""`analyze --export` and `compare` for the page, whose files are the browser's."""
+"""The operations that export a report, and that compare two files or two Runs."""
 
 from typing import TYPE_CHECKING
 
 from msgspec import Raw, Struct
 
+from agentteam.core.errors import InputError
+from agentteam.reports.comparison.fingerprints import Declarations
 from agentteam.reports.requests import AnalyzeRequest
 
 from .operation import Caller
@@ -17,11 +19,21 @@ class _File(Struct, forbid_unknown_fields=True):
     content: bytes  # as saved, so that the page accepts exactly what the command does
 
 
-class Pair(Struct, forbid_unknown_fields=True):
+class Pair(Struct, rename="camel", forbid_unknown_fields=True):
     """Two portable reports to compare."""
 
     baseline: _File
     candidate: _File
+    oldest_first: bool = False  # the user did not say which is the baseline
+
+
+class TwoRuns(Struct, forbid_unknown_fields=True):
+    """Two local Runs to compare, under one set of declarations."""
+
+    refs: tuple[str, str] | None = None  # None is the two latest of `agent`
+    agent: str | None = None  # None is the caller's project
+    declarations: Declarations | None = None
+    names: bool = False  # show the user's names, which makes the result unfit to post
 
 
 def export(service: "Service", request: AnalyzeRequest, caller: Caller) -> Raw:
@@ -32,11 +44,50 @@ def export(service: "Service", request: AnalyzeRequest, caller: Caller) -> Raw:
 
 
 def compare(service: "Service", pair: Pair, caller: Caller) -> Raw:
-    from agentteam.reports.comparison.compare import compare
+    from agentteam.reports.comparison.compare import compare, oldest_first
     from agentteam.reports.portable.importing import read_portable
     from agentteam.reports.portable.names import known_names
 
     baseline = read_portable(pair.baseline.content, pair.baseline.name)
     candidate = read_portable(pair.candidate.content, pair.candidate.name)
+    if pair.oldest_first:
+        baseline, candidate = oldest_first(baseline, candidate)
     names = known_names(service.folder, service.now())
     return Raw(compare(baseline, candidate, names).to_json())
+
+
+def compare_runs(service: "Service", request: TwoRuns, caller: Caller) -> Raw:
+    from agentteam.reports.comparison.runs import compare_runs
+
+    refs = request.refs or _two_latest(service, request.agent, caller)
+    baseline, candidate = (
+        service.reports.analyze(
+            AnalyzeRequest(run=ref, agent=request.agent, declarations=request.declarations),
+            caller.environment,
+        )
+        for ref in refs
+    )
+    comparison = compare_runs(
+        baseline, candidate, service.key, request.declarations, named=request.names
+    )
+    return Raw(comparison.to_json())
+
+
+def _two_latest(service: "Service", agent: str | None, caller: Caller) -> tuple[str, str]:
+    """The refs of an Agent's two latest Runs, the earlier one first."""
+    from agentteam.runtimes.logs.agent_name import agent_of
+
+    if agent is None:
+        if caller.folder is None:
+            raise InputError("Name two Runs, or an Agent: the caller has no working folder.")
+        agent = agent_of(caller.folder)
+    runs = service.reports.analyze(
+        AnalyzeRequest(window="7d", agent=agent), caller.environment
+    ).runs
+    if len(runs) < 2:
+        raise InputError(
+            f"{agent!r} has {'only one Run' if runs else 'no Runs'} in the last seven days, and a "
+            "comparison takes two. Start each with `agentteam token run`. If you gave that an "
+            "--agent, give the same here."
+        )
+    return runs[1].run_ref, runs[0].run_ref

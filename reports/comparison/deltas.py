@@ -1,4 +1,4 @@
-"""The differences between two reports' figures, wherever both have the evidence."""
+"""The differences between two reports' figures, wherever both have the figure."""
 
 from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
@@ -8,10 +8,10 @@ from agentteam.reports.portable.flags import is_limited, ledger_lacks
 from agentteam.reports.portable.ids import is_hashed
 from agentteam.reports.portable.model import Portable, Summary
 
-from .model import Change, Delta, Deltas, LedgerDelta, RowDelta
+from .model import Change, CostDelta, Delta, Deltas, LedgerDelta, RowDelta
 from .pair import Pair
 
-_Key = tuple[str, BlockClass | Literal["conversation"]]
+_Key = tuple[str, Literal[BlockClass, "conversation"]]
 
 
 class _Figures(NamedTuple):
@@ -20,9 +20,10 @@ class _Figures(NamedTuple):
     exposure: int | None
 
 
-def _delta(
-    baseline: int | None, candidate: int | None, *, limited: bool, estimate: bool
+def delta_of(
+    baseline: int | None, candidate: int | None, *, limited: bool, estimate: bool = False
 ) -> Delta | None:
+    """The delta of a count, or None if a side lacks the count."""
     if baseline is None or candidate is None:
         return None
     return Delta(
@@ -35,25 +36,65 @@ def _delta(
     )
 
 
-def summary_deltas(pair: Pair) -> Deltas:
-    def of(
-        figure: Callable[[Summary], int | None], field: str, *, estimate: bool = False
-    ) -> Delta | None:
-        limited = bool(pair.sides(lambda side: is_limited(side.data_quality, field)))
-        sides = figure(pair.baseline.summary), figure(pair.candidate.summary)
-        return _delta(*sides, limited=limited, estimate=estimate)
+def cost_delta_of(
+    baseline: float | None, candidate: float | None, *, limited: bool, approximate: bool
+) -> CostDelta | None:
+    """The delta of a cost, or None if a side lacks the cost."""
+    if baseline is None or candidate is None:
+        return None
+    return CostDelta(
+        baseline=baseline,
+        candidate=candidate,
+        delta=round(candidate - baseline, 9),
+        ratio=candidate / baseline if baseline > 1e-12 else None,
+        limited=limited,
+        estimate=False,
+        approximate=approximate,
+    )
 
-    controllable = of(lambda s: s.context.controllable, "controllable", estimate=True)
+
+def summary_deltas(pair: Pair) -> Deltas:
+    """The deltas of the two summaries (X7, X10)."""
+    baseline, candidate = pair.baseline.summary, pair.candidate.summary
+
+    def limited(key: str) -> bool:
+        return any(_is_lower_bound(side, key) for side in (pair.baseline, pair.candidate))
+
+    def count(
+        figure: Callable[[Summary], int | None], key: str, *, estimate: bool = False
+    ) -> Delta | None:
+        return delta_of(
+            figure(baseline), figure(candidate), limited=limited(key), estimate=estimate
+        )
+
+    def cost(figure: Callable[[Summary], float | None], key: str) -> CostDelta | None:
+        approximate = key in (*baseline.approximate, *candidate.approximate) and not limited(key)
+        sides = figure(baseline), figure(candidate)
+        return cost_delta_of(*sides, limited=limited(key), approximate=approximate)
+
+    controllable = count(lambda s: s.context.controllable, "controllable", estimate=True)
     return Deltas(
-        input=of(lambda s: s.root_runtime_input, "rootRuntimeInput"),
-        uncached_input=of(lambda s: s.uncached_input, "uncachedInput"),
-        cache_read=of(lambda s: s.cache_read, "cacheRead"),
-        invocations=of(lambda s: s.invocations, "invocations"),
+        input=count(lambda s: s.root_runtime_input, "rootRuntimeInput"),
+        uncached_input=count(lambda s: s.uncached_input, "uncachedInput"),
+        cache_read=count(lambda s: s.cache_read, "cacheRead"),
+        invocations=count(lambda s: s.invocations, "invocations"),
+        output=count(lambda s: s.output, "output"),
+        cost_usd=cost(lambda s: s.cost_usd, "costUsd"),
         # What the total lacks may belong to either of its parts.
-        unattributed_input=of(lambda s: s.unattributed_usage.input, "totalObservedInput"),
-        total_observed_input=of(lambda s: s.total_observed_input, "totalObservedInput"),
+        unattributed_input=count(lambda s: s.unattributed_usage.input, "totalObservedInput"),
+        total_observed_input=count(lambda s: s.total_observed_input, "totalObservedInput"),
+        total_cost_usd=cost(lambda s: s.total_cost_usd, "totalCostUsd"),
         controllable_materialized=controllable if _same_estimator(pair) else None,
     )
+
+
+def _is_lower_bound(report: Portable, key: str) -> bool:
+    """The first release's files do not list their lower bounds, so the flags are read too.
+
+    A flag on a cost may mean that the cost is approximate, and those files have no costs.
+    """
+    listed = key in (report.summary.limited or ()) and key not in report.summary.approximate
+    return listed or (not key.endswith("Usd") and is_limited(report.data_quality, key))
 
 
 def _same_estimator(pair: Pair) -> bool:
@@ -61,6 +102,7 @@ def _same_estimator(pair: Pair) -> bool:
 
 
 def ledger_delta(pair: Pair) -> LedgerDelta:
+    """The delta of every block and tool in either ledger."""
     sides = pair.baseline, pair.candidate
     if not _same_estimator(pair):
         return LedgerDelta(state="unsupported", estimator=None, blocks=[], tool_output=[])
@@ -105,7 +147,7 @@ def _tool_output(report: Portable) -> dict[_Key, _Figures]:
 
 
 def _absent(report: Portable) -> _Figures | None:
-    """The figures of a row that the report lacks: zero only if it lists every row."""
+    """The figures of a row that a report lacks: zeros if it lists every row, or else None."""
     if _may_lack_rows(report):
         return None
     exposed = report.summary.context.controllable_exposure is not None or any(
@@ -115,6 +157,8 @@ def _absent(report: Portable) -> _Figures | None:
 
 
 class _Rows:
+    """Pairs the rows of two ledgers, and says how each changed."""
+
     def __init__(self, pair: Pair) -> None:
         self._pair = pair
         self._absent = _absent(pair.baseline), _absent(pair.candidate)
@@ -142,10 +186,10 @@ class _Rows:
         before, after = baseline or self._absent[0], candidate or self._absent[1]
         if before is None or after is None or (not pair.same_key and is_hashed(block_id)):
             return row
-        row.materialized = _delta(
+        row.materialized = delta_of(
             before.materialized, after.materialized, limited=self._size_limited, estimate=True
         )
-        row.exposure = _delta(
+        row.exposure = delta_of(
             before.exposure, after.exposure, limited=self._exposure_limited, estimate=True
         )
         if baseline is None or candidate is None:
@@ -165,6 +209,7 @@ class _Rows:
 
 
 def _prominence(row: RowDelta) -> tuple[bool, bool, int, int, str, str]:
+    """The sort key: changed rows first, the largest change on top."""
     delta = row.exposure or row.materialized
     moved, size = (abs(delta.delta), delta.baseline + delta.candidate) if delta else (0, 0)
     return row.change == "unknown", row.change == "none", -moved, -size, row.id, row.kind

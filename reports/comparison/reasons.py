@@ -4,30 +4,22 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from agentteam.core.clock import HOUR
-from agentteam.core.text import counted
+from agentteam.core.text import counted, quoted
 from agentteam.reports.portable.model import Controls, Portable
 
-from .fingerprints import TaskState
+from .fingerprints import Evidenced, TaskState
 from .model import Reason
-from .pair import Pair
+from .pair import Pair, measured_cache_state
 
 
 class _Control(NamedTuple):
+    """A fingerprint that both sides must share, and the advice if they do not."""
+
     field: str
     words: str
     fingerprint: Callable[[Controls], str | None]
     if_different: str
     if_lacking: str
-
-
-def _declared(name: str, fingerprint: Callable[[Controls], str | None], same: str) -> _Control:
-    return _Control(
-        name,
-        f"declared {name}",
-        fingerprint,
-        f"{same}, and give both exports the same --{name}.",
-        f"Export again with --{name}, the same on both sides.",
-    )
 
 
 _CONTROLS = (
@@ -36,7 +28,7 @@ _CONTROLS = (
         "runtime",
         lambda c: c.runtime_name,
         "Run both sides with the same runtime.",
-        "Export a Run that has made a call.",
+        "Choose a Run that has made a call.",
     ),
     _Control(
         "runtime",
@@ -52,10 +44,32 @@ _CONTROLS = (
         "Run both sides with the same version, with no update in between.",
         "The runtime must log its version. An orchestrator sends `version` in the launch event.",
     ),
-    _declared("case", lambda c: c.case, "Compare Runs of one case"),
-    _declared("workspace", lambda c: c.workspace, "Start both Runs from one revision"),
-    _declared("tools", lambda c: c.tools, "Run both with the same tools and permissions"),
+    _Control(
+        "case",
+        "case",
+        lambda c: c.case,
+        "Compare Runs of one case, and declare the same --case for both.",
+        "Declare the same --case for both sides.",
+    ),
+    _Control(
+        "workspace",
+        "workspace",
+        lambda c: c.workspace,
+        "Start both Runs from the same files, and undo the first Run's edits before the second. "
+        "If the difference does not matter, declare the same --workspace for both.",
+        "`agentteam token run` records it in a git repository. Elsewhere, declare the same "
+        "--workspace for both sides.",
+    ),
+    _Control(
+        "tools",
+        "tools and permissions",
+        lambda c: c.tools,
+        "Run both with the same ones. If the difference does not matter, declare the same --tools "
+        "for both.",
+        "`agentteam token run` records them. Otherwise, declare the same --tools for both sides.",
+    ),
 )
+_DECLARABLE: dict[str, Evidenced] = {"case": "case", "workspace": "workspace", "tools": "tools"}
 
 _TASK_PROBLEMS: dict[TaskState, tuple[str, str]] = {
     "none": (
@@ -69,7 +83,7 @@ _TASK_PROBLEMS: dict[TaskState, tuple[str, str]] = {
     "invalid": ("The task's fingerprint is invalid on {}.", "Run the task again."),
     "several": (
         "There are several different tasks on {}.",
-        "Give each Run one prompt, and export it before you send another.",
+        "Give each Run one prompt.",
     ),
 }
 
@@ -77,17 +91,12 @@ _WEAK_DECLARATIONS: list[tuple[Callable[[Controls], object], object, str, str, s
     (
         lambda c: c.changed_variable, None, "changedVariable", "missing",
         "The changed variable is missing on {}.",
-        "Export again with --changed-variable, the same on both sides.",
-    ),
-    (
-        lambda c: c.cache_state, "unknown", "cacheState", "missing",
-        "The cache state is unknown on {}.",
-        "Start both Runs cold, or both warm, and export with --cache-state.",
+        "Name what you changed with --changed-variable, the same for both sides.",
     ),
     (
         lambda c: c.outcome, "unknown", "outcome", "missing",
         "The outcome is unknown on {}.",
-        "Check that the task was done, then export with --outcome success.",
+        "Check that the task was done, then declare --outcome success.",
     ),
     (
         lambda c: c.outcome, "failure", "outcome", "failure",
@@ -106,7 +115,7 @@ def _sides_with(pair: Pair, control: Callable[[Controls], object], value: object
 
 
 def mismatches(pair: Pair) -> Iterator[Reason]:
-    """Any of these makes the pair `not_comparable`."""
+    """The reasons that make a pair `not_comparable`."""
     first, second = pair.controls
     if first.scope != second.scope:
         scopes = (side.scope for side in (pair.baseline, pair.candidate))
@@ -126,8 +135,8 @@ def mismatches(pair: Pair) -> Iterator[Reason]:
         )
     yield from _differing_fingerprints(pair)
     for field, flag, values in (
-        ("cacheState", "cache state", (first.cache_state, second.cache_state)),
-        ("outcome", "outcome", (first.outcome, second.outcome)),
+        ("cacheState", "cache state", pair.cache_states),
+        ("outcome", "outcome", [first.outcome, second.outcome]),
     ):
         if values[0] != values[1] and "unknown" not in values:
             yield _reason(
@@ -142,13 +151,27 @@ def mismatches(pair: Pair) -> Iterator[Reason]:
             "changedVariable",
             "differs",
             f"The changed variable differs: {variables[0]} against {variables[1]}.",
-            "Give both exports the same --changed-variable.",
+            "Declare the same --changed-variable for both.",
         )
     yield from _differing_builds(pair)
 
 
+def _differs(pair: Pair, control: _Control) -> bool:
+    if pair.relation(control.fingerprint) != "differs" or _mixes_sources(pair, control):
+        return False
+    if control.field == "workspace":
+        return pair.relation(lambda c: c.workspace_without_imports) != "same"
+    # A case that is taken from the task differs only if the task does, which is its own reason.
+    return not (control.field == "case" and "case" in pair.controls[0].from_evidence)
+
+
+def _mixes_sources(pair: Pair, control: _Control) -> bool:
+    """Declared text and a recorded value have different fingerprints, whatever they stand for."""
+    return control.field in _DECLARABLE and pair.mixes_sources(_DECLARABLE[control.field])
+
+
 def _differing_fingerprints(pair: Pair) -> Iterator[Reason]:
-    differing = [c for c in _CONTROLS if pair.relation(c.fingerprint) == "differs"]
+    differing = [c for c in _CONTROLS if _differs(pair, c)]
     if pair.relation(lambda c: c.runtime) == "differs" and not any(
         control.field == "runtime" for control in differing
     ):
@@ -175,7 +198,7 @@ def _differing_builds(pair: Pair) -> Iterator[Reason]:
                 "build",
                 "undeclared_change",
                 f"The builds differ{where}, and the changed variable is missing on {sides}.",
-                "Export both again with --changed-variable, naming the one block that you changed.",
+                "Name the one block that you changed with --changed-variable, on both sides.",
             )
     elif pair.variable_names_a_block() and (
         others := [found for found in differing if pair.outside_variable(found)]
@@ -186,10 +209,28 @@ def _differing_builds(pair: Pair) -> Iterator[Reason]:
             f"The builds also differ outside the changed variable, in {pair.listed(others)}.",
             "Undo the other changes and run again, or declare a prefix that covers them all.",
         )
+    elif len(differing) > 1 and _variable_is_unexplained(pair):
+        yield _names_no_block(pair)
+
+
+def _variable_is_unexplained(pair: Pair) -> bool:
+    return pair.variable_relation() == "same" and not (
+        pair.variable_names_a_block() or pair.variable_names_the_build()
+    )
+
+
+def _names_no_block(pair: Pair) -> Reason:
+    return _reason(
+        "changedVariable",
+        "names_no_block",
+        f"{quoted(pair.variable() or '')} names no block, yet the builds differ in "
+        f"{pair.listed(pair.differing_blocks())}.",
+        "Change one block, and name that block or its file with --changed-variable.",
+    )
 
 
 def doubts(pair: Pair) -> Iterator[Reason]:
-    """Any of these makes a pair with no mismatch `descriptive`."""
+    """The reasons that make a pair with no mismatch `descriptive`."""
     if not pair.same_key:
         yield _other_key("key", "The reports were")
     if pair.baseline.scope.kind != "run" or pair.candidate.scope.kind != "run":
@@ -202,27 +243,38 @@ def doubts(pair: Pair) -> Iterator[Reason]:
         return
     yield from _lacking_controls(pair)
     yield from _weak_declarations(pair)
+    if "unknown" in pair.cache_states:
+        yield _unknown_cache_state(pair)
+    if pair.differing_blocks() and _variable_is_unexplained(pair):
+        yield _names_no_block(pair)
     if pair.relation(lambda c: c.launch) == "same":
         yield _reason(
             "launch",
             "same_launch",
             "Both sides are the same launch.",
-            "Start the runtime again for the candidate, and export that Run.",
+            "Start the runtime again for the candidate.",
         )
     if sides := _sides_with(pair, lambda c: c.root_complete, False):
         yield _reason(
             "rootRuntimeInput",
             "incomplete",
             f"Root input is missing or only a lower bound on {sides}.",
-            "`analyze --run` says what is missing. Export once every call has finished.",
+            "`analyze --run` says what is missing. Wait until every call has finished.",
         )
 
 
 def _lacking_controls(pair: Pair) -> Iterator[Reason]:
     for control in _CONTROLS:
         if sides := _sides_with(pair, control.fingerprint, None):
-            reason = f"The {control.words} is missing on {sides}."
+            reason = f"Nothing is known of the {control.words} on {sides}."
             yield _reason(control.field, "missing", reason, control.if_lacking)
+        elif _mixes_sources(pair, control):
+            yield _reason(
+                control.field,
+                "declared_on_one_side",
+                f"--{control.field} is declared on one side, and taken from evidence on the other.",
+                "Declare it for both sides, or for neither.",
+            )
     for state, (reason, advice) in _TASK_PROBLEMS.items():
         if sides := _sides_with(pair, lambda c: c.task_state, state):
             yield _reason("taskPayload", state, reason.format(sides), advice)
@@ -246,6 +298,27 @@ def _weak_declarations(pair: Pair) -> Iterator[Reason]:
             yield _reason(field, code, reason.format(sides), advice)
 
 
+def _unknown_cache_state(pair: Pair) -> Reason:
+    first, second = map(measured_cache_state, pair.controls)
+    if {first, second} == {"cold", "warm"}:
+        return _reason(
+            "cacheState",
+            "measured_difference",
+            f"The baseline began with a {first} cache and the candidate with a {second} one, so "
+            "cost differs for that reason too.",
+            "Start both warm, by running each soon after another run, or both cold, by waiting "
+            "until the provider's cache has expired.",
+        )
+    unknown = [state == "unknown" for state in pair.cache_states]
+    sides = "both sides" if all(unknown) else "the baseline" if unknown[0] else "the candidate"
+    return _reason(
+        "cacheState",
+        "missing",
+        f"The cache state is unknown on {sides}.",
+        "Start both Runs cold, or both warm, and declare that with --cache-state.",
+    )
+
+
 def _other_key(field: str, subject: str) -> Reason:
     return _reason(
         field,
@@ -263,6 +336,7 @@ def _has_declarations(report: Portable) -> bool:
 
 
 def scope_in_words(kind: str, window_ms: int | None, agent_count: int) -> str:
+    """A scope as a phrase, such as "7 days of 3 Agents"."""
     if window_ms is None:
         return "one Run"
     hours = window_ms / HOUR

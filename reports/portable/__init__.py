@@ -1,1 +1,1 @@
-"""Reports that are safe to post in public: their model, export, import and comparison."""
+"""Reports that are safe to post in public: their model, export and import."""

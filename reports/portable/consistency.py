@@ -1,4 +1,4 @@
-"""What must hold between the figures of any report that the product wrote."""
+"""Checks that the figures of a portable report agree with each other."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
@@ -9,10 +9,11 @@ from agentteam.reports.comparison.fingerprints import scope_fingerprint
 from .flags import is_limited
 from .model import Controls, Portable, SessionUsage, Summary
 
-Check = tuple[bool, str]
+Check = tuple[bool, str]  # whether a rule holds, and the sentence to show if not
 
 
 def contradictions(report: Portable) -> Iterator[str]:
+    """A sentence for each rule that the report breaks."""
     for checks in (_scope, _usage, _context, _controls):
         yield from (problem for holds, problem in checks(report) if not holds)
 
@@ -21,6 +22,7 @@ def _scope(report: Portable) -> Iterator[Check]:
     scope = report.scope
     yield _is_time(report.snapshot_at), "`snapshotAt` is no real time"
     of_run = scope.kind == "run"
+    yield _is_time(scope.started_at or report.snapshot_at), "`scope.startedAt` is no real time"
     yield (scope.run_state is not None) == of_run, "`scope.runState` does not fit `scope.kind`"
     yield (scope.window_ms is None) == of_run, "`scope.windowMs` does not fit `scope.kind`"
     yield (
@@ -119,7 +121,10 @@ def _controls(report: Portable) -> Iterator[Check]:
 
 
 def _has_one_key(controls: Controls) -> bool:
-    """Those of the task and of blocks are older than the export, and may have another key."""
+    """Whether every fingerprint that the export made is under the export's key.
+
+    The fingerprints of the task and of blocks are older, and may be under an earlier key.
+    """
     made_at_export = (
         controls.launch,
         controls.runtime,
@@ -129,6 +134,7 @@ def _has_one_key(controls: Controls) -> bool:
         controls.build,
         controls.case,
         controls.workspace,
+        controls.workspace_without_imports,
         controls.tools,
     )
     return all(key_id_of(found) == controls.key_id for found in made_at_export if found)

@@ -1,16 +1,14 @@
-"""From a local report to a portable one. Each value is copied by name, or not at all."""
+"""Makes a portable report from a local one. Only values that are copied by name get through."""
 
 import json
 from bisect import bisect_left
+from dataclasses import replace
 from datetime import datetime
-
-import msgspec
-from msgspec.structs import replace
 
 from agentteam.core import limits
 from agentteam.core.errors import InputError, ProductError
 from agentteam.core.home.keys import Key
-from agentteam.reports import models as local
+from agentteam.reports.analysis import model as local
 
 from . import model
 from .flags import cut_flag, portable_flags
@@ -20,12 +18,14 @@ from .names import remember_names
 
 
 def export_analysis(analysis: local.Analysis, key: Key, names_folder: str | None = None) -> bytes:
-    """Given the state folder, it also keeps there the names that it hashed, for `compare`."""
+    """The content of a portable file.
+
+    If `names_folder` is the state folder, the names that were hashed are kept there for `compare`.
+    """
     masker = Masker(key)
-    report = _fitted(_allowed(analysis, key, masker))
-    content = msgspec.json.format(msgspec.json.encode(report)) + b"\n"
+    content = _within_limits(portable_of(analysis, masker)).to_json()
     try:
-        # Better now, while the Run can be exported again, than at the comparison next week.
+        # A fault must show now, while the Run can still be exported again.
         read_portable(content, "the export")
     except InputError as error:
         raise ProductError(f"This is a fault in agentteam-token: {error}") from None
@@ -35,7 +35,8 @@ def export_analysis(analysis: local.Analysis, key: Key, names_folder: str | None
     return content
 
 
-def _allowed(analysis: local.Analysis, key: Key, masker: Masker) -> model.Portable:
+def portable_of(analysis: local.Analysis, masker: Masker) -> model.Portable:
+    """The portable form of a report, before it is cut to the size of a file."""
     declared = _declared_ids(analysis)
     flags = portable_flags(analysis.data_quality)
     if len(analysis.opportunities) > model.OPPORTUNITIES:
@@ -57,12 +58,13 @@ def _allowed(analysis: local.Analysis, key: Key, masker: Masker) -> model.Portab
             )
             for found in analysis.opportunities[: model.OPPORTUNITIES]
         ],
-        comparability=_controls(analysis, key, masker, declared),
+        comparability=_controls(analysis, masker, declared),
         data_quality=flags,
     )
 
 
 def _declared_ids(analysis: local.Analysis) -> set[str]:
+    """The block ids that an orchestrator declared, which stay readable."""
     parts = analysis.comparability.build_blocks or []
     in_build = {part.id for part in parts if part.declared}
     return in_build | {row.id for row in analysis.ledger.blocks if row.declared}
@@ -83,6 +85,7 @@ def _scope(analysis: local.Analysis) -> model.Scope:
         window_ms=None,
         agent_count=scope.agent_count,
         run_state="unknown" if active is None else "active" if active else "ended",
+        started_at=analysis.runs[0].started_at if analysis.runs else None,
     )
 
 
@@ -111,6 +114,10 @@ def _summary(summary: local.Summary) -> model.Summary:
             required_payload=context.required_payload,
             controllable_exposure=context.controllable_exposure,
         ),
+        cost_usd=summary.cost_usd,
+        total_cost_usd=summary.total_cost_usd,
+        limited=list(summary.limited),
+        approximate=list(summary.approximate),
         session_usage=model.SessionUsage(
             sessions=sessions.sessions,
             input=sessions.input,
@@ -147,9 +154,7 @@ def _ledger(ledger: local.Ledger, masker: Masker) -> model.Ledger:
     )
 
 
-def _controls(
-    analysis: local.Analysis, key: Key, masker: Masker, declared: set[str]
-) -> model.Controls:
+def _controls(analysis: local.Analysis, masker: Masker, declared: set[str]) -> model.Controls:
     found = analysis.comparability
     variable = alias = None
     if found.changed_variable is not None:
@@ -166,7 +171,7 @@ def _controls(
         ]
         build_blocks.sort(key=lambda block: block.id)  # the order of the names would hint at them
     return model.Controls(
-        key_id=key.id,
+        key_id=masker.key.id,
         scope=found.scope,
         launch=found.launch,
         runtime=found.runtime,
@@ -186,11 +191,23 @@ def _controls(
         changed_variable_alias=alias,
         cache_state=found.cache_state,
         outcome=found.outcome,
+        changed_variable_exact=found.changed_variable_exact,
+        workspace_without_imports=found.workspace_without_imports,
+        first_call_cache_read=_first_call_cache_read(analysis),
+        from_evidence=found.from_evidence,
     )
 
 
-def _fitted(report: model.Portable) -> model.Portable:
-    """The most of the report that an import accepts. The ledger gives way before the build."""
+def _first_call_cache_read(analysis: local.Analysis) -> int | None:
+    """What a Run's first root call read from the cache. None if that call may be missing."""
+    if not (analysis.comparability.root_complete and analysis.runs):
+        return None
+    calls = analysis.runs[0].calls or []
+    return next((call.cache_read for call in calls if call.origin == "root"), None)
+
+
+def _within_limits(report: model.Portable) -> model.Portable:
+    """Cut a report until an import accepts it: the ledger's rows first, then the build."""
     blocks = report.comparability.build_blocks or []
     if len(blocks) > limits.BLOCKS_PER_CONTEXT or not _fits(_with_rows(report, 0)):
         report = replace(
@@ -217,6 +234,6 @@ def _with_rows(report: model.Portable, rows: int) -> model.Portable:
 
 
 def _fits(report: model.Portable) -> bool:
-    """Even after an editor has saved it with four spaces, CRLF, `\\u` escapes and a BOM."""
-    text = json.dumps(msgspec.to_builtins(report), indent=4)
+    """Whether the file is small enough, even saved with four spaces, CRLF, escapes and a BOM."""
+    text = json.dumps(model.portable_adapter().dump_python(report, by_alias=True), indent=4)
     return len(text) + text.count("\n") + len(b"\xef\xbb\xbf\r\n") <= limits.ARTIFACT_BYTES

@@ -11,7 +11,7 @@ from .model import FLAGS, Flag
 _BY_STATE: dict[quality.State, str] = {
     "no_data": "Nothing of this kind was observed in the report's scope.",
     "unsupported": "A runtime, or its version, does not report this.",
-    "limited": "Some of the evidence is missing or ambiguous.",
+    "limited": "Some of the data is missing or ambiguous.",
     "disabled": "Detailed collection was off.",
 }
 _BY_CODE = {code: gap.reason for code, gap in quality.GAPS_BY_CODE.items()} | {
@@ -38,6 +38,7 @@ _DEPENDS_ON = dict.fromkeys(
 
 
 def cut_flag(field: str) -> Flag:
+    """The flag of a field that was cut to keep the file within its limits."""
     reason = "Part or all of this is left out, so that the file stays within its limits."
     return Flag(
         state="limited", field=field, reason=reason, code="export_limit", applies_to="report"
@@ -45,7 +46,7 @@ def cut_flag(field: str) -> Flag:
 
 
 def portable_flags(flags: Iterable[quality.Flag]) -> list[Flag]:
-    """One of each kind, whichever Runs, Agents or models they applied to."""
+    """One flag of each kind, without the Runs, Agents and models that the flags applied to."""
     kinds = dict.fromkeys((f.state, _word(f.field), _word(f.code), _subject(f)) for f in flags)
     found = [
         Flag(
@@ -73,7 +74,7 @@ def is_limited(flags: Iterable[Flag], figure: str) -> bool:
 def ledger_lacks(
     flags: Iterable[Flag], figure: Literal["compiled", "controllableExposure"]
 ) -> bool:
-    """Whether any of the Runs and sessions that the ledger adds up lacks a part of this."""
+    """Whether any Run or session in the ledger lacks a part of the figure."""
     return any(flag.field == figure for flag in flags)
 
 

@@ -28,11 +28,14 @@ class Masker:
     """Hashes ids under one key, and notes the name behind each hash."""
 
     def __init__(self, key: Key) -> None:
-        self._key = key
+        self.key = key
         self.names: dict[str, str] = {}
 
     def block(self, block_id: str, *, declared: bool = False) -> str:
-        """Each segment is hashed with those before it, so that a prefix stays a prefix."""
+        """A block's id with the user's words hashed.
+
+        Each segment is hashed with those before it, so that a prefix of an id stays a prefix.
+        """
         if declared:
             return block_id
         segments = block_id.split(".", _SEGMENTS - 1)
@@ -40,13 +43,14 @@ class Masker:
         for count, segment in enumerate(segments, 1):
             prefix = ".".join(segments[:count])
             own = prefix in _OWN_WORDS
-            shown.append(segment if own else f"#{self._key.digest(f'block {prefix}')[:12]}")
+            shown.append(segment if own else f"#{self.key.digest(f'block {prefix}')[:12]}")
         masked = ".".join(shown)
         if masked != block_id:
             self.names[masked] = block_id
         return masked
 
     def tool(self, name: str) -> str:
+        """A tool's name, hashed unless a runtime ships the tool."""
         own = name.isascii() and name.removeprefix(blocks.TOOL).lower() in OWN_TOOLS
         return name if own else self.block(name)
 
@@ -56,10 +60,10 @@ def is_hashed(block_id: str) -> bool:
 
 
 def in_own_family(block_id: str) -> bool:
-    """Whether it begins as the ids do that the product itself gives to blocks."""
+    """Whether an id begins with one of the product's own prefixes, such as `mcp`."""
     return block_id.partition(".")[0] in _FAMILIES
 
 
 def covers(variable: str, block_id: str) -> bool:
-    """`mcp` covers `mcp.github`; `mcp.git` does not."""
+    """Whether an id is the variable or lies under it: `mcp` covers `mcp.git`, but not `mcpx`."""
     return block_id == variable or block_id.startswith(f"{variable}.")

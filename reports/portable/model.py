@@ -3,64 +3,72 @@
 Released files must stay readable, so a field that is added later needs a default.
 """
 
-from typing import Annotated, Literal
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Annotated, Any, Literal
 
-import msgspec
-from msgspec import Meta, Struct, field
+from pydantic import Field, TypeAdapter
 
 from agentteam.core import limits
 from agentteam.core.model.blocks import BlockClass
 from agentteam.core.model.quality import State
-from agentteam.reports.comparison.fingerprints import CacheState, Outcome, TaskState
-from agentteam.reports.models import Reason
+from agentteam.core.validation import Strict
+from agentteam.reports.analysis.model import Reason
+from agentteam.reports.comparison.fingerprints import CacheState, Evidenced, Outcome, TaskState
 
 LARGEST = 10**15  # exact in JavaScript too
 FLAGS = 200
 OPPORTUNITIES = 100
 
 
-def _matching(pattern: str, longest: int) -> Meta:
-    # Python's `$` alone would let a final newline through, and JSON Schema has no `\Z`.
-    return Meta(pattern=rf"^{pattern}$(?!\n)", max_length=longest)
+def _matching(pattern: str, longest: int) -> Any:
+    return Field(pattern=f"^{pattern}$", max_length=longest)
 
 
-Count = Annotated[int, Meta(ge=0, le=LARGEST)]
-Difference = Annotated[int, Meta(ge=-LARGEST, le=LARGEST)]
-Quotient = Annotated[float, Meta(ge=0, le=LARGEST)]
+Count = Annotated[int, Field(ge=0, le=LARGEST)]
+Difference = Annotated[int, Field(ge=-LARGEST, le=LARGEST)]
+Quotient = Annotated[float, Field(ge=0, le=LARGEST)]
+Dollars = Annotated[float, Field(ge=0, le=LARGEST)]
 Time = Annotated[str, _matching(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{8}(\.[0-9]{1,6})?Z", 40)]
 Fingerprint = Annotated[str, _matching("[0-9a-f]{8}:[0-9a-f]{32}", 41)]
-BlockId = Annotated[str, Meta(min_length=1, max_length=limits.LABEL_CHARACTERS)]
+BlockId = Annotated[str, Field(min_length=1, max_length=limits.LABEL_CHARACTERS)]
 Word = Annotated[str, _matching(r"[A-Za-z][A-Za-z0-9_./-]*", 64)]
-Sentence = Annotated[str, Meta(min_length=1, max_length=400)]
+Keys = Annotated[list[Word], Field(max_length=50)]
+Sentence = Annotated[str, Field(min_length=1, max_length=400)]
 
 
-class Strict(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True):
-    def to_json(self) -> bytes:
-        """The file's content: indented JSON with a final newline."""
-        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+@dataclass(kw_only=True)
+class Scope(Strict):
+    """What the report covers: a window, one Agent in a window, or one Run."""
 
-
-class Scope(Strict, kw_only=True):
     kind: Literal["window", "agent", "run"]
     window_ms: Count | None
-    agent_count: Annotated[int, Meta(ge=0, le=10**9)]
+    agent_count: Annotated[int, Field(ge=0, le=10**9)]
     run_state: Literal["active", "ended", "unknown"] | None
+    started_at: Time | None = None  # when the Run was launched
 
 
-class Share(Strict, kw_only=True):
+@dataclass(kw_only=True)
+class Share(Strict):
+    """The unattributed usage that has one reason."""
+
     reason: Reason
     input: Count
     output: Count
 
 
-class Unattributed(Strict, kw_only=True):
+@dataclass(kw_only=True)
+class Unattributed(Strict):
+    """The usage that is not a root call of a Run."""
+
     input: Count | None
     output: Count | None
-    by_reason: Annotated[list[Share], Meta(max_length=16)]
+    by_reason: Annotated[list[Share], Field(max_length=16)]
 
 
-class ContextSizes(Strict, kw_only=True):
-    """Estimates, never added to measured tokens."""
+@dataclass(kw_only=True)
+class ContextSizes(Strict):
+    """Estimated sizes of the context, which are never added to measured tokens."""
 
     compiled: Count | None
     controllable: Count | None
@@ -68,15 +76,19 @@ class ContextSizes(Strict, kw_only=True):
     controllable_exposure: Count | None
 
 
-class SessionUsage(Strict, kw_only=True):
+@dataclass(kw_only=True)
+class SessionUsage(Strict):
+    """The own calls of sessions that have no recorded launch."""
+
     sessions: Count
     input: Count | None
     invocations: Count | None
     average_input_per_invocation: Quotient | None
 
 
-class Summary(Strict, kw_only=True):
-    """From `uncachedInput` to `context`, the figures are those of root calls alone."""
+@dataclass(kw_only=True)
+class Summary(Strict):
+    """The report's totals. From `uncachedInput` to `costUsd` they cover root calls alone."""
 
     total_observed_input: Count | None
     root_runtime_input: Count | None
@@ -88,17 +100,29 @@ class Summary(Strict, kw_only=True):
     invocations: Count | None
     average_input_per_invocation: Quotient | None
     context: ContextSizes
+    cost_usd: Dollars | None = None
+    total_cost_usd: Dollars | None = None
     session_usage: SessionUsage
+    limited: Annotated[
+        Keys | None, Field(description="Keys that are lower bounds or approximate.")
+    ] = None
+    approximate: Keys = field(default_factory=list)
 
 
-class Estimator(Strict, kw_only=True):
+@dataclass(kw_only=True)
+class Estimator(Strict):
+    """The method that estimated the ledger's sizes."""
+
     name: Word
-    version: Annotated[int, Meta(ge=1, le=1000)]
+    version: Annotated[int, Field(ge=1, le=1000)]
 
 
-class LedgerRow(Strict, kw_only=True):
+@dataclass(kw_only=True)
+class LedgerRow(Strict):
+    """One context block's estimated size and exposure."""
+
     id: BlockId
-    kind: BlockClass = field(name="class")
+    kind: Annotated[BlockClass, Field(alias="class")]
     declared: bool
     size: Count
     materialized: Count
@@ -106,24 +130,31 @@ class LedgerRow(Strict, kw_only=True):
     calls: Count | None
 
 
-class ToolOutput(Strict, kw_only=True):
+@dataclass(kw_only=True)
+class ToolOutput(Strict):
+    """The estimated size and exposure of one tool's output."""
+
     tool: BlockId
     materialized: Count
     exposure: Count | None
 
 
-class Ledger(Strict, kw_only=True):
-    """Estimates, largest exposure first."""
+@dataclass(kw_only=True)
+class Ledger(Strict):
+    """Estimates for each block and tool, largest exposure first."""
 
     estimator: Estimator
     truncated: bool
-    blocks: Annotated[list[LedgerRow], Meta(max_length=limits.LEDGER_ROWS)]
-    tool_output: Annotated[list[ToolOutput], Meta(max_length=limits.LEDGER_ROWS)]
+    blocks: Annotated[list[LedgerRow], Field(max_length=limits.LEDGER_ROWS)]
+    tool_output: Annotated[list[ToolOutput], Field(max_length=limits.LEDGER_ROWS)]
     input: Count | None
     unexplained: Difference | None
 
 
-class Opportunity(Strict, kw_only=True):
+@dataclass(kw_only=True)
+class Opportunity(Strict):
+    """A block that is worth a look: it is large, or was never used."""
+
     kind: Literal["exposure", "unused_mcp_server", "unused_skill"]
     id: BlockId
     size: Count
@@ -131,13 +162,17 @@ class Opportunity(Strict, kw_only=True):
     share_of_input: Quotient | None
 
 
-class BuildBlock(Strict, kw_only=True):
+@dataclass(kw_only=True)
+class BuildBlock(Strict):
+    """A controllable block at a Run's first call, with a fingerprint of its content."""
+
     id: BlockId
     content: Fingerprint | None
 
 
-class Controls(Strict, kw_only=True):
-    """Null is unknown. A keyed fingerprint begins with the id of its key."""
+@dataclass(kw_only=True)
+class Controls(Strict):
+    """What must agree for a controlled comparison. Null is unknown."""
 
     key_id: Annotated[str, _matching("[0-9a-f]{8}", 8)]
     scope: Annotated[str, _matching("[0-9a-f]{32}", 32)]
@@ -147,7 +182,7 @@ class Controls(Strict, kw_only=True):
     runtime_model: Fingerprint | None
     runtime_version: Fingerprint | None
     build: Fingerprint | None
-    build_blocks: Annotated[list[BuildBlock], Meta(max_length=limits.BLOCKS_PER_CONTEXT)] | None
+    build_blocks: Annotated[list[BuildBlock], Field(max_length=limits.BLOCKS_PER_CONTEXT)] | None
     declared_build: Fingerprint | None
     task_payload: Fingerprint | None
     task_state: TaskState
@@ -158,13 +193,28 @@ class Controls(Strict, kw_only=True):
     changed_variable: BlockId | None
     changed_variable_alias: Annotated[
         BlockId | None,
-        Meta(description="A declared id as it is hashed by a Run that lacks the block."),
+        Field(description="A declared id as it is hashed by a Run that lacks the block."),
     ]
     cache_state: CacheState
     outcome: Outcome
+    changed_variable_exact: Annotated[
+        bool, Field(description="The variable is one file's block, and not a prefix of ids.")
+    ] = False
+    workspace_without_imports: Annotated[
+        Fingerprint | None,
+        Field(description="Without the files that instructions import, if those are the variable."),
+    ] = None
+    first_call_cache_read: Count | None = None
+    from_evidence: Annotated[
+        list[Evidenced],
+        Field(max_length=4, description="What was not declared, and is taken from evidence."),
+    ] = field(default_factory=list)
 
 
-class Flag(Strict, kw_only=True):
+@dataclass(kw_only=True)
+class Flag(Strict):
+    """Why a figure is missing or is only a lower bound."""
+
     state: State
     field: Word
     reason: Sentence
@@ -172,8 +222,9 @@ class Flag(Strict, kw_only=True):
     applies_to: Literal["report", "runs", "sessions"]
 
 
-class Portable(Strict, kw_only=True):
-    """Aggregates and fingerprints. Null is a missing figure, and `dataQuality` says why."""
+@dataclass(kw_only=True)
+class Portable(Strict):
+    """A report of aggregates and fingerprints. `dataQuality` says why a figure is null."""
 
     schema: Literal["agentteam-token-analysis/v2"]
     portable: Literal[True]
@@ -181,6 +232,16 @@ class Portable(Strict, kw_only=True):
     scope: Scope
     summary: Summary
     ledger: Ledger
-    opportunities: Annotated[list[Opportunity], Meta(max_length=OPPORTUNITIES)]
+    opportunities: Annotated[list[Opportunity], Field(max_length=OPPORTUNITIES)]
     comparability: Controls
-    data_quality: Annotated[list[Flag], Meta(max_length=FLAGS)]
+    data_quality: Annotated[list[Flag], Field(max_length=FLAGS)]
+
+    def to_json(self) -> bytes:
+        """The file's content: indented JSON with a final newline."""
+        return portable_adapter().dump_json(self, by_alias=True, indent=2) + b"\n"
+
+
+@cache
+def portable_adapter() -> TypeAdapter[Portable]:
+    """Validates and serializes portable reports. It is built on first use."""
+    return TypeAdapter(Portable)

@@ -1,6 +1,6 @@
 """The names behind hashed block ids, kept on the machine that hashed them.
 
-There is one owner-only file a day. Like the evidence they come from, they last seven days.
+There is one owner-only file a day. Like the detail that the names come from, it lasts seven days.
 """
 
 import os
@@ -10,20 +10,21 @@ from contextlib import suppress
 import msgspec
 
 from agentteam.core.clock import DAY, DETAIL_RETENTION
+from agentteam.core.home import layout
 from agentteam.core.home.paths import write_private
 
 
 def remember_names(folder: str, names: Mapping[str, str], now: int) -> None:
-    """Never raises: without its names a comparison only shows hashes."""
+    """Add names to today's file. Never raises: without names, a comparison shows hashes."""
     forget_old_names(folder, now)
-    path = os.path.join(folder, "names", f"{now // DAY}.json")
+    path = os.path.join(folder, layout.EXPORTED_NAMES, f"{now // DAY}.json")
     if names:
         with suppress(OSError):
             write_private(path, msgspec.json.encode({**_read(path), **names}), durable=False)
 
 
 def known_names(folder: str, now: int) -> dict[str, str]:
-    """Only reads, so that `compare` leaves no state behind."""
+    """The names of the last seven days, by hashed id. It only reads, for `compare`."""
     names: dict[str, str] = {}
     for path, expired in _files(folder, now):
         if not expired:
@@ -32,6 +33,7 @@ def known_names(folder: str, now: int) -> dict[str, str]:
 
 
 def forget_old_names(folder: str, now: int) -> None:
+    """Delete the files that are over seven days old."""
     for path, expired in _files(folder, now):
         if expired:
             with suppress(OSError):
@@ -40,9 +42,12 @@ def forget_old_names(folder: str, now: int) -> None:
 
 def _files(folder: str, now: int) -> Iterator[tuple[str, bool]]:
     with suppress(OSError):
-        for name in os.listdir(os.path.join(folder, "names")):
+        for name in os.listdir(os.path.join(folder, layout.EXPORTED_NAMES)):
             if (day := name.partition(".")[0]).isdecimal():
-                yield os.path.join(folder, "names", name), int(day) * DAY + DETAIL_RETENTION < now
+                yield (
+                    os.path.join(folder, layout.EXPORTED_NAMES, name),
+                    int(day) * DAY + DETAIL_RETENTION < now,
+                )
 
 
 def _read(path: str) -> dict[str, str]:

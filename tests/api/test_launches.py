@@ -43,6 +43,7 @@ def test_p1_text_is_measured_and_never_written(state):
     assert not Switch.read(str(state)).on
 
 
+@pytest.mark.slow
 def test_a_launch_comes_back_as_frames(collecting):
     with Launch("reviewer", "sdk") as launch:
         launch.context("platform.rules", "x" * 400)
@@ -64,6 +65,7 @@ def test_a_launch_comes_back_as_frames(collecting):
         usage_frame("colour")
 
 
+@pytest.mark.slow
 def test_a_filling_spool_starts_the_daemon(collecting, state, monkeypatch):
     monkeypatch.setattr(spool, "is_filling", lambda folder: True)
     with Launch("reviewer", "sdk") as launch:
@@ -74,6 +76,7 @@ def test_a_filling_spool_starts_the_daemon(collecting, state, monkeypatch):
     assert usage_frame().attrs["totals"]["input"] == 500
 
 
+@pytest.mark.slow
 def test_the_example_runs(collecting):
     example = Path(__file__).parents[2] / "examples" / "orchestrator.py"
     printed = subprocess.check_output([sys.executable, example], text=True)
@@ -81,6 +84,7 @@ def test_the_example_runs(collecting):
     assert "platform.review.rules" in printed
 
 
+@pytest.mark.slow
 def test_a_spawned_process_keeps_the_launch_active_until_it_ends(collecting):
     with Launch("reviewer", "cat") as launch:
         process = launch.spawn(["cat"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)

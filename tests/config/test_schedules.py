@@ -28,6 +28,7 @@ from agentteam.core.errors import InputError
         "formats: []",
         "by: [colour]",
         "by: []",
+        "by: [day, user]",
         "keep: 0",
         "portable: maybe",
         "format: csv",

@@ -4,7 +4,7 @@ import json
 
 from agentteam.core.home.keys import Key
 from agentteam.core.model.blocks import Block
-from agentteam.reports import models
+from agentteam.reports.analysis import model as models
 from agentteam.reports.comparison.fingerprints import Declarations, RunSample, derive
 from agentteam.reports.portable.export import export_analysis
 from agentteam.reports.portable.importing import read_portable
@@ -40,9 +40,15 @@ def analysis(
     truncated=False,
     flags=(),
     sample=None,
+    cost=0.05,
+    started="2027-01-01T10:00:00.000Z",
+    first_read=None,
     **declared,
 ):
-    """Blocks map ids to text. `later` ones were loaded after the first call."""
+    """Blocks map ids to text. `later` ones were loaded after the first call.
+
+    `first_read` is what the first call read from the cache. A declaration of None is left out.
+    """
     window_ms = None if kind == "run" else window_ms
     build = [
         Block(name, "controllable", len(text) // 4, key.fingerprint(text), name in declared_ids)
@@ -81,6 +87,7 @@ def analysis(
         "uncached_input": None if cache_read is None else root - cache_read,
         "cache_read": cache_read,
         "output": 10,
+        "cost_usd": cost,
         "observations": calls or 1,
         "invocations": calls,
         "average_input_per_invocation": root / calls if calls else None,
@@ -93,6 +100,16 @@ def analysis(
         "unattributed_usage": models.Unattributed(input=side, output=0, by_reason=shares),
     }
     agent = {"agent_ref": "CANARY-agent-ref", "agent": "CANARY-agent"}
+    first_call = models.Call(
+        at=started,
+        origin="root",
+        model="CANARY-model",
+        input=1000,
+        cache_read=first_read,
+        output=1,
+        after_compaction=False,
+        cache_miss=None,
+    )
     of_run = kind == "run"
     return models.Analysis(
         snapshot_at="2027-01-02T10:00:00.000Z",
@@ -109,6 +126,7 @@ def analysis(
         summary=models.Summary(
             **attribution,
             **measures,
+            total_cost_usd=cost,
             session_usage=models.SessionUsage(
                 sessions=0, input=None, invocations=None, average_input_per_invocation=None
             ),
@@ -123,10 +141,11 @@ def analysis(
                 runtime=evidence.runtime,
                 versions=evidence.versions,
                 models=evidence.models,
-                started_at="2027-01-01T10:00:00.000Z",
+                started_at=started,
                 active_at_snapshot=active,
                 side_usage=shares,
                 gauge=None,
+                calls=[first_call],
             )
         ],
         sessions=[],

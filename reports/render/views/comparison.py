@@ -1,13 +1,16 @@
 """A comparison as a document: measured tokens first, and the estimates apart from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from agentteam.core.text import quoted
+from agentteam.reports.comparison.headline import dollars
 from agentteam.reports.comparison.model import (
     Comparison,
+    CostDelta,
     Delta,
     Deltas,
     LedgerDelta,
+    Reason,
     RowDelta,
     Side,
 )
@@ -25,64 +28,104 @@ from agentteam.reports.render.document import (
     Row,
     Table,
     Text,
+    Time,
     UserText,
 )
 from agentteam.reports.render.labels import DELTAS, ROW_CHANGES
 
 ROWS = 40  # a pull request's comment holds 65,536 characters
+_LONGEST_KEPT_ID = 24  # a narrow terminal folds a longer one
+# Someone who compares sessions has not met the words of `analyze`.
+_SESSION_LABELS = {
+    "input": "Input",
+    "uncachedInput": "Uncached input",
+    "cacheRead": "Cache read",
+    "invocations": "Calls",
+    "output": "Output",
+    "costUsd": "Cost",
+    "unattributedInput": "Input of sub-agents and side calls",
+    "totalObservedInput": "Total input",
+    "totalCostUsd": "Total cost",
+}
 
 
 def comparison_document(comparison: Comparison, *, every_row: bool = False) -> Document:
     """Return the comparison's state and reasons and, unless it is not comparable, its deltas."""
     facts: list[Text] = [
-        f"Baseline: {_side(comparison.baseline)}",
-        f"Candidate: {_side(comparison.candidate)}",
+        ("Baseline: ", _side(comparison.baseline)),
+        ("Candidate: ", _side(comparison.candidate)),
     ]
     if comparison.changed_variable:
         facts.append(("Changed variable: ", UserText(comparison.changed_variable)))
-    document: list[Element] = [Heading(f"Token comparison: {comparison.state}"), Items(facts)]
-    if reasons := [f"`{why.field}`: {why.reason} {why.advice}" for why in comparison.reasons]:
-        document += Heading("Why it is not a controlled comparison"), Items(reasons)
-    deltas, ledger = comparison.deltas, comparison.ledger
-    if deltas is not None and ledger is not None:
-        document += _measured(deltas)
-        document += _estimates(deltas, ledger, None if every_row else ROWS)
+    document: list[Element] = [
+        Heading(f"Token comparison: {comparison.state}"),
+        Paragraph(comparison.headline),
+        Items(facts),
+    ]
+    if comparison.reasons:
+        document += _reasons(comparison.reasons)
+    if comparison.deltas is not None:
+        document += _measured(comparison.deltas, comparison.baseline.scope == "session")
+    if comparison.deltas is not None and comparison.ledger is not None:
+        document += _estimates(comparison.deltas, comparison.ledger, None if every_row else ROWS)
+    if comparison.notes:
         document += Heading("Notes"), Items(comparison.notes)
     return document
 
 
-def _side(side: Side) -> str:
-    at = f"{side.snapshot_at[:19].replace('T', ' ')} UTC"
-    if side.run_state is None:
-        return f"a window up to {at}"
-    states = {"active": "still active", "ended": "ended", "unknown": "state unknown"}
-    return f"one Run ({states[side.run_state]}), exported at {at}"
+def _side(side: Side) -> Text:
+    """Say what a side is and when it ran. A report knows no end time."""
+    if side.run_state is None and side.scope != "session":
+        return "a window up to ", Time(side.snapshot_at)
+    kind = "session" if side.scope == "session" else "Run"
+    name: Text = (f"{kind} ", UserText(side.id)) if side.id else f"one {kind}"
+    when = (", started ", side.started_at) if side.started_at else (", exported ", side.snapshot_at)
+    cache = f", with a {side.cache_state} cache" * (side.cache_state != "unknown")
+    return name, when[0], Time(when[1]), cache, ", still active" * (side.run_state == "active")
 
 
-def _measured(deltas: Deltas) -> Iterator[Element]:
+def _reasons(reasons: list[Reason]) -> Iterator[Element]:
+    yield Heading("Why it is not a controlled comparison")
+    yield Items([f"{why.reason} {why.advice}" for why in reasons])
+    for command in dict.fromkeys(why.command for why in reasons if why.command):
+        yield Paragraph("If that is the one change that you meant, declare it:")
+        yield Paragraph(UserText(command), wrap=False)
+
+
+def _measured(deltas: Deltas, of_sessions: bool) -> Iterator[Element]:
     yield Heading("Measured")
     figures = {
         "input": deltas.input,
         "uncachedInput": deltas.uncached_input,
         "cacheRead": deltas.cache_read,
         "invocations": deltas.invocations,
+        "output": deltas.output,
+        "costUsd": deltas.cost_usd,
         "unattributedInput": deltas.unattributed_input,
         "totalObservedInput": deltas.total_observed_input,
+        "totalCostUsd": deltas.total_cost_usd,
     }
-    if known := {key: delta for key, delta in figures.items() if delta}:
+    labels = _SESSION_LABELS if of_sessions else DELTAS
+    if known := {labels[key]: delta for key, delta in figures.items() if delta}:
         yield _figures(known)
-    if lacking := [DELTAS[key].lower() for key in figures if key not in known]:
+    if lacking := [labels[key].lower() for key, delta in figures.items() if not delta]:
         yield Paragraph(f"No delta, because a side lacks the figure: {', '.join(lacking)}.")
 
 
-def _figures(deltas: dict[str, Delta]) -> Table:
+def _figures(deltas: Mapping[str, Delta | CostDelta]) -> Table:
+    """Return a table of deltas by their labels."""
     titles = ["Figure", "Baseline", "Candidate", "Delta", "Ratio"]
-    titles += ["Quality"] * any(delta.limited for delta in deltas.values())
+    titles += ["Quality"] * any(_quality(delta) for delta in deltas.values())
     rows = [
-        Row([DELTAS[key], *_sides(delta), Ratio(delta.ratio), *["limited"] * delta.limited])
-        for key, delta in deltas.items()
+        Row([label, *_sides(delta), Ratio(delta.ratio), *_quality(delta)])
+        for label, delta in deltas.items()
     ]
     return Table([Column(title) for title in titles], rows)
+
+
+def _quality(delta: Delta | CostDelta) -> list[str]:
+    approximate = isinstance(delta, CostDelta) and delta.approximate
+    return ["approximate"] if approximate else ["limited"] * delta.limited
 
 
 def _estimates(deltas: Deltas, ledger: LedgerDelta, most: int | None) -> Iterator[Element]:
@@ -92,11 +135,12 @@ def _estimates(deltas: Deltas, ledger: LedgerDelta, most: int | None) -> Iterato
     method = f"{quoted(ledger.estimator.name)}, version {ledger.estimator.version}"
     yield Heading(f"Estimated ({method}), never added to measured tokens")
     if deltas.controllable_materialized:
-        yield _figures({"controllableMaterialized": deltas.controllable_materialized})
+        yield _figures({DELTAS["controllableMaterialized"]: deltas.controllable_materialized})
     for title, listed in (("Block", ledger.blocks), ("Tool output", ledger.tool_output)):
         if listed:
-            titles = f"{title}, materialized", "Baseline", "Candidate", "Delta", "Exposure delta"
-            columns = [Column(title) for title in (*titles, "Change")]
+            is_short = all(len(row.name or row.id) <= _LONGEST_KEPT_ID for row in listed[:most])
+            columns = [Column(f"{title}, materialized", "keep" if is_short else "fold")]
+            columns += map(Column, ("Baseline", "Candidate", "Delta", "Exposure delta", "Change"))
             yield Table(columns, [_row(row) for row in listed[:most]])
         if most is not None and (rest := listed[most:]):
             changed = sum(row.change not in ("none", "unknown") for row in rest)
@@ -115,8 +159,14 @@ def _row(row: RowDelta) -> Row:
     return Row([UserText(row.name or row.id), *_sides(row.materialized), exposure, change])
 
 
-def _sides(delta: Delta | None) -> list[Cell]:
+def _sides(delta: Delta | CostDelta | None) -> list[Cell]:
     """Return the cells of the baseline, the candidate and their difference."""
     if delta is None:
         return [Count(None)] * 3
+    if isinstance(delta, CostDelta):
+        sign = "+" if delta.delta > 0 else ""
+        return [
+            *(dollars(side, delta) for side in (delta.baseline, delta.candidate)),
+            sign + dollars(delta.delta, delta),
+        ]
     return [Count(delta.baseline), Count(delta.candidate), Change(delta.delta)]

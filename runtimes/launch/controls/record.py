@@ -20,8 +20,9 @@ def _record(launch: RunningLaunch, arguments: list[str], started_ns: int) -> Non
 
     from agentteam.core.home.keys import Key
     from agentteam.core.home.switch import Switch
+    from agentteam.runtimes.launch.options import option_values
 
-    from .tools import describe_tools, option_values
+    from .tools import describe_tools
     from .workspace import describe_workspace
 
     spec = RUNTIMES[launch.runtime]
@@ -29,8 +30,8 @@ def _record(launch: RunningLaunch, arguments: list[str], started_ns: int) -> Non
         return
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it is ignored, git's failures are hidden
     sources = spec.load("controls").SOURCES
-    chosen = option_values(arguments, dict.fromkeys(sources.folder_options, 1))
-    folder = os.path.realpath(chosen[-1][-1] if chosen else ".")
+    chosen = option_values(arguments, *sources.folder_options)
+    folder = os.path.realpath(chosen[-1][1] if chosen else ".")
     found = {"tools": describe_tools(sources, arguments, spec.home(os.environ), folder, started_ns)}
     if workspace := describe_workspace(
         folder, spec.instruction_files, sources.context_names, started_ns

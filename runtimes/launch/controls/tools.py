@@ -7,6 +7,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from agentteam.runtimes.launch.options import option_values
+
 from .sources import ControlSources
 
 _STRING = r'("(?:[^"\\]|\\.)*")'
@@ -20,9 +22,9 @@ def describe_tools(
     Returns None if a settings file cannot be read, or was written after the launch started.
     """
     overrides = [
-        values[-1]
-        for values in option_values(arguments, dict.fromkeys(sources.override_options, 1))
-        if re.split(r"[.= ]", values[-1])[0] in sources.tool_keys
+        value
+        for _, value in option_values(arguments, *sources.override_options)
+        if re.split(r"[.= ]", value)[0] in sources.tool_keys
     ]
     files = [Path(home, name) for name in sources.home_settings]
     for parent in (Path(folder), *Path(folder).parents):
@@ -37,11 +39,11 @@ def describe_tools(
                 settings.append(chosen)
     except (OSError, ValueError, TypeError):
         return None
-    options = sorted(option_values(arguments, sources.tool_options))
+    options = sorted(_uses(arguments, sources.tool_options))
     return json.dumps(["tools", options, overrides, settings], sort_keys=True, default=str)
 
 
-def option_values(arguments: list[str], value_counts: Mapping[str, int]) -> list[list[str]]:
+def _uses(arguments: list[str], value_counts: Mapping[str, int]) -> list[list[str]]:
     """Each use of one of these options, as its name followed by its values."""
     words = list(takewhile(lambda word: word != "--", arguments))
     found = []

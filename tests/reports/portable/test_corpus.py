@@ -12,8 +12,8 @@ import pytest
 
 from agentteam.core.clock import HOUR
 from agentteam.daemon.schedules.runner import run_now
+from agentteam.reports.analysis.model import Analysis
 from agentteam.reports.comparison.compare import compare
-from agentteam.reports.models import Analysis
 from agentteam.reports.portable.export import export_analysis
 from agentteam.reports.portable.importing import read_portable
 
@@ -41,6 +41,7 @@ def private_words(local):
             yield row["id"].partition(".")[2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=lambda case: f"{case.parent.name}/{case.name}")
 def test_p3_an_export_of_real_logs_holds_nothing_private(machine, case):
     shutil.copytree(case / "home", machine.home, dirs_exist_ok=True, symlinks=True)

@@ -10,9 +10,9 @@ import pytest
 
 from agentteam.core import limits
 from agentteam.core.clock import DAY
+from agentteam.core.files import write_whole
 from agentteam.core.model.quality import Flag
 from agentteam.reports.portable.export import export_analysis
-from agentteam.reports.portable.files import write_new
 from agentteam.reports.portable.importing import read_portable
 from agentteam.reports.portable.names import forget_old_names, known_names
 from support.analyses import BLOCKS, DECLARED, KEY, analysis, exported, portable
@@ -104,9 +104,9 @@ def test_a_file_is_never_overwritten(tmp_path, monkeypatch, links):
     if not links:
         monkeypatch.setattr(os, "link", unsupported)
     path = tmp_path / "report.json"
-    write_new(str(path), b"first")
+    write_whole(str(path), b"first", replace=False)
     with pytest.raises(FileExistsError):
-        write_new(str(path), b"second")
+        write_whole(str(path), b"second", replace=False)
     assert [(file.name, file.read_bytes()) for file in tmp_path.iterdir()] == [
         ("report.json", b"first")
     ]

@@ -11,8 +11,9 @@ from agentteam.core import limits
 from agentteam.core.errors import InputError
 from agentteam.reports.comparison.compare import compare
 from agentteam.reports.portable.importing import read_portable
-from agentteam.reports.render.comparison_view import comparison_parts
-from agentteam.reports.render.document import as_markdown, as_text
+from agentteam.reports.render.markdown import as_markdown
+from agentteam.reports.render.terminal import as_text
+from agentteam.reports.render.views.comparison import comparison_document
 from support.analyses import analysis, edited, exported, portable, second_launch
 
 GOOD = exported(side=500)
@@ -38,19 +39,25 @@ REFUSED = {
     "negative": (with_value("summary.output", -1), "summary.output"),
     "absurd": (with_value("summary.output", 10**18), "summary.output"),
     "endless": (b'{"schema":' + b"9" * 900_000 + b"}", "900,000 digits"),
-    "text for a number": (with_value("summary.output", "10"), "got `str`"),
-    "true for a number": (with_value("summary.output", True), "got `bool`"),
-    "a fraction of a token": (with_value("summary.output", 1.5), "got `float`"),
+    "text for a number": (
+        with_value("summary.output", "10"),
+        "`summary.output` should be a whole number",
+    ),
+    "true for a number": (with_value("summary.output", True), "should be a whole number"),
+    "a fraction of a token": (with_value("summary.output", 1.5), "should be a whole number"),
     "1 for true": (with_value("portable", 1), "portable"),
-    "unknown field": (with_value("summary.saving", 1), "unknown field `saving`"),
-    "missing field": (GOOD.replace(b'"truncated": false,', b""), "missing required field"),
+    "unknown field": (with_value("summary.saving", 1), "`summary.saving` is an unknown field"),
+    "missing field": (GOOD.replace(b'"truncated": false,', b""), "`ledger.truncated` is required"),
     "unknown enum value": (with_value("comparability.outcome", "great"), "outcome"),
-    "long string": (with_value("ledger.blocks.0.id", "x" * 201), "length <= 200"),
-    "long array": (with_value("ledger.blocks", [ROW] * 2001), "length <= 2000"),
+    "long string": (
+        with_value("ledger.blocks.0.id", "x" * 201),
+        r"blocks\[0\].id` .*at most 200 characters",
+    ),
+    "long array": (with_value("ledger.blocks", [ROW] * 2001), "at most 2,000 items"),
     "newline after a word": (with_value("ledger.estimator.name", "a\n"), "estimator.name"),
     "unknown schema": (with_value("schema", "agentteam-token-analysis/v3"), "unknown schema"),
     "local report": (msgspec.json.encode(analysis()), "a local report.*--export"),
-    "comparison": (msgspec.json.encode(compare(portable(), portable())), "a comparison"),
+    "comparison": (compare(portable(), portable()).to_json(), "a comparison"),
     "R4": (with_value("summary.totalObservedInput", 3501), "contradict.*totalObservedInput"),
     "U1": (with_value("summary.cacheRead", 999), "contradict.*cacheRead"),
     "reasons": (with_value("summary.unattributedUsage.byReason.0.input", 1), "byReason"),
@@ -119,6 +126,6 @@ def test_an_edited_file_is_refused_or_shown_as_plain_text(path, value):
     except InputError as refusal:
         shown = str(refusal)
     else:
-        parts = list(comparison_parts(compare(report, second_launch())))
-        shown = as_text(parts) + as_markdown(parts)
+        parts = list(comparison_document(compare(report, second_launch())))
+        shown = as_text(parts, width=200) + as_markdown(parts)
     assert shown.replace("\n", "").isprintable()

@@ -8,10 +8,9 @@ from importlib.resources import files
 from pathlib import Path
 
 import jsonschema
-import msgspec
 import pytest
 
-from agentteam.reports.comparison.compare import Comparison, compare
+from agentteam.reports.comparison.compare import compare
 from agentteam.reports.portable.importing import read_portable
 from agentteam.reports.portable.schemas import json_schema
 from support.analyses import edited, exported, portable, second_launch
@@ -36,8 +35,11 @@ def test_the_shipped_schema_is_current(name, real_time_machine):
 
 def test_frozen_reports_compare_as_they_did():
     sides = [read_portable(frozen(name), name) for name in ("baseline.json", "candidate.json")]
-    then, now = msgspec.json.decode(frozen("comparison.json"), type=Comparison), compare(*sides)
-    assert (now.state, now.deltas, now.ledger) == ("comparable", then.deltas, then.ledger)
+    then, now = json.loads(frozen("comparison.json")), json.loads(compare(*sides).to_json())
+    assert (now["state"], now["ledger"]) == ("comparable", then["ledger"])
+    for key in ("deltas", "baseline", "candidate"):
+        assert now[key].items() >= then[key].items()
+    assert "costUsd" not in now["deltas"], "Q2"
 
 
 def test_frozen_events_count_as_they_did(machine):
@@ -57,7 +59,7 @@ def test_frozen_samples_fit_the_schemas():
 @pytest.mark.parametrize("changes", [{}, {"case": "other"}, {"calls": None, "outcome": "unknown"}])
 def test_new_files_fit_the_schemas(changes):
     validate("analysis", exported(**changes))
-    validate("comparison", msgspec.json.encode(compare(portable(), second_launch(**changes))))
+    validate("comparison", compare(portable(), second_launch(**changes)).to_json())
 
 
 @pytest.mark.parametrize(
