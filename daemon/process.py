@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 
+from agentteam.config.settings import Settings
 from agentteam.core.errors import ProductError
 from agentteam.core.home import layout
 from agentteam.core.home.locks import is_locked, lock
@@ -50,7 +51,8 @@ def serve(
         listener = stack.enter_context(_listener(service.settings.port))
         token, pid = ensure_token(folder, layout.DAEMON_TOKEN), os.getpid()
         port, network = listener.getsockname()[1], addresses.this_network()
-        address = Address(pid, birth_of(pid) or "", port, stamp(folder), network)
+        code = stamp(folder, _secret_variables(service.settings))
+        address = Address(pid, birth_of(pid) or "", port, code, network)
         addresses.publish(folder, address)
         stack.enter_context(lock(folder, layout.DAEMON_LOCK))
         ready(address)
@@ -72,6 +74,11 @@ def serve(
             return not (is_idle or stopping.is_set())
 
         _run_server(service, run_command, listener, token, is_needed)
+
+
+def _secret_variables(settings: Settings) -> list[str]:
+    auths = filter(None, (settings.auth, settings.run_auth))
+    return [name for auth in auths if (name := auth.password_env or auth.token_env)]
 
 
 def _listener(port: int) -> socket.socket:

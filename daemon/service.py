@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from agentteam.collector.collector import Collector
@@ -17,6 +17,7 @@ from agentteam.core.home import layout
 from agentteam.core.home.keys import Key
 from agentteam.core.home.paths import config_file
 from agentteam.core.home.switch import Switch
+from agentteam.core.home.wake import remember_settings
 from agentteam.reports.pricing.price_book import PriceBook
 from agentteam.tsdb.backends import open_backend
 
@@ -45,6 +46,8 @@ class Service:
         os.makedirs(folder, mode=0o700, exist_ok=True)
         self._lock_inode = self._inode(layout.STATE_LOCK)
         self.use(lambda collector: None, deliver=False)
+        with suppress(OSError):  # reports still work on a full disk
+            remember_settings(folder)
 
     @property
     def key(self) -> Key:

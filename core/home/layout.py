@@ -1,6 +1,7 @@
 """The names of the state folder's files, and which of them `erase` deletes."""
 
 SETTINGS = "tsdb.yaml"
+LAST_SETTINGS = "settings.path"  # names the settings file that the state was last opened under
 STATE_DATABASE = "state.sqlite"
 EMBEDDED_TSDB = "tsdb.sqlite"
 DAMAGED = ".damaged-"  # between a database's name and the time at which it was set aside
@@ -27,5 +28,5 @@ ERASED_WITH_DETAIL = (EXPORTED_NAMES, f"*.sqlite{DAMAGED}*")
 ERASED_WITH_ALL = (
     *ERASED_WITH_DETAIL,
     *(f"{STATE_DATABASE}*", f"{EMBEDDED_TSDB}*", KEY, SWITCH, SPOOL, SPOOL_FULL, SCHEDULE_RECORDS),
-    *(DAEMON_ADDRESS, DAEMON_LOG, DAEMON_TOKEN, DAEMON_WOKEN, METRICS_TOKEN),
+    *(DAEMON_ADDRESS, DAEMON_LOG, DAEMON_TOKEN, DAEMON_WOKEN, METRICS_TOKEN, LAST_SETTINGS),
 )

@@ -6,7 +6,7 @@ import time
 
 from . import layout
 from .locks import is_locked
-from .paths import config_file, open_private
+from .paths import config_file, open_private, write_private
 
 DAEMON_PROGRAM = "agentteam.cli.daemon_main"
 _RETRY_SECONDS = 60  # a daemon that cannot start is not tried again by every hook
@@ -21,18 +21,44 @@ def wake(folder: str) -> None:
     try:
         if os.path.exists(mark) and 0 <= time.time() - os.path.getmtime(mark) < _RETRY_SECONDS:
             return
+        settings = _last_settings(folder)
         os.close(open_private(mark, os.O_WRONLY | os.O_CREAT | os.O_TRUNC))
         # -E keeps the project's PYTHONPATH from supplying modules.
-        spawn_daemon(folder, "-EP")
+        spawn_daemon(folder, "-EP", settings)
     except OSError:
         return
 
 
-def spawn_daemon(folder: str, python_flags: str, stdout: int | None = None) -> int:
-    """Start a daemon in a session of its own, and return its pid. Its stderr is its log."""
-    variables = {**os.environ, "AGENTTEAM_HOME": folder}
-    if variables.get("AGENTTEAM_CONFIG"):
-        variables["AGENTTEAM_CONFIG"] = config_file(folder)
+def named_settings(folder: str) -> str:
+    """Return this process's AGENTTEAM_CONFIG as an absolute path, or "" if it is not set."""
+    return config_file(folder) if os.environ.get("AGENTTEAM_CONFIG") else ""
+
+
+def remember_settings(folder: str) -> None:
+    """Record which settings file the state has been opened under, for `wake`."""
+    path, content = os.path.join(folder, layout.LAST_SETTINGS), os.fsencode(named_settings(folder))
+    if not os.path.exists(path) or os.fsencode(_last_settings(folder)) != content:
+        write_private(path, content, durable=False)
+
+
+def _last_settings(folder: str) -> str:
+    """Return the settings for a woken daemon. Raises OSError if a state's are not known yet.
+
+    A runtime started from an IDE lacks the shell's variables, and a daemon that went by them
+    could move the state to another back end.
+    """
+    if not os.path.exists(os.path.join(folder, layout.STATE_DATABASE)):
+        return named_settings(folder)
+    with open(os.path.join(folder, layout.LAST_SETTINGS), "rb") as file:
+        return os.fsdecode(file.read())
+
+
+def spawn_daemon(folder: str, python_flags: str, settings: str, stdout: int | None = None) -> int:
+    """Start a daemon in a session of its own, and return its pid. Its stderr is its log.
+
+    `settings` is its AGENTTEAM_CONFIG, as `named_settings` gives it.
+    """
+    variables = {**os.environ, "AGENTTEAM_HOME": folder, "AGENTTEAM_CONFIG": settings}
     with open(os.path.join(folder, layout.DAEMON_LOG), "ab", opener=open_private) as log:
         if log.tell() > _LOG_BYTES:
             log.truncate(0)

@@ -17,8 +17,7 @@ from agentteam.core.home.tokens import read_token
 from agentteam.runtimes import environment
 
 from .address import HOST, Address
-from .lifecycle import error_for, log_file
-from .lifecycle import running_daemon as running_daemon
+from .lifecycle import error_for, log_file, running_daemon
 from .waiting import POLL_SECONDS, Patience
 
 CALLER_HEADER = "x-agentteam-caller"

@@ -8,13 +8,14 @@ from agentteam.core.home.paths import config_file
 _PACKAGES = os.path.dirname(os.path.dirname(version.__file__))
 
 
-def stamp(folder: str) -> dict[str, object]:
-    """Describe this installation's code and settings file, for a daemon to publish."""
+def stamp(folder: str, secret_variables: list[str]) -> dict[str, object]:
+    """Describe this installation's code and settings, for a daemon to publish."""
     return {
         "version": version.VERSION,
         "packages": _PACKAGES,
         "changed": _last_change(_PACKAGES),  # a pull in a clone changes files, not the version
         "settings": config_file(folder),
+        "lacks": [name for name in secret_variables if not os.environ.get(name)],
     }
 
 
@@ -25,6 +26,9 @@ def can_serve(daemon_stamp: object, folder: str) -> bool:
     both, and of equal releases the one that started first.
     """
     if not isinstance(daemon_stamp, dict) or daemon_stamp["settings"] != config_file(folder):
+        return False
+    # A daemon that a hook started may lack the TSDB's password, which this caller has.
+    if any(os.environ.get(name) for name in daemon_stamp.get("lacks", ())):
         return False
     # A daemon imports modules as it goes, so its files must be those that it started with.
     if daemon_stamp["changed"] != _last_change(daemon_stamp["packages"]):

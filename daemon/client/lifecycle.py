@@ -8,7 +8,7 @@ import time
 from agentteam.core.errors import InputError, ProductError, StalledError, UnreachableError
 from agentteam.core.home import layout
 from agentteam.core.home.locks import is_locked, lock
-from agentteam.core.home.wake import spawn_daemon
+from agentteam.core.home.wake import named_settings, spawn_daemon
 
 from . import address as addresses
 from .address import Address
@@ -95,7 +95,7 @@ def _start(folder: str, patience: Patience) -> Address:
     reading, writing = os.pipe()
     with open(reading, "rb") as pipe:
         with open(writing, "wb"):
-            pid = spawn_daemon(folder, "-P", stdout=writing)
+            pid = spawn_daemon(folder, "-P", named_settings(folder), stdout=writing)
         try:
             while not select.select([pipe], [], [], POLL_SECONDS)[0]:
                 patience.check("the daemon to start")

@@ -139,6 +139,25 @@ def test_hooks_do_not_keep_starting_a_daemon_that_fails(machine, monkeypatch):
     assert len(started) == 1
 
 
+def test_a_woken_daemon_keeps_the_settings_that_the_state_last_had(machine, monkeypatch):
+    settings = machine.write("team.yaml", "host: desk")
+    machine.cli("usage", "--no-daemon", env={"AGENTTEAM_CONFIG": "team.yaml"})
+    started = []
+    monkeypatch.setattr(os, "posix_spawn", lambda *given, **options: started.append(given[2]))
+    (machine.state / layout.LAST_SETTINGS).rename(machine.home / "aside")
+    wake(str(machine.state))  # as after an upgrade, when they are not known yet
+    (machine.home / "aside").rename(machine.state / layout.LAST_SETTINGS)
+    wake(str(machine.state))
+    assert [variables["AGENTTEAM_CONFIG"] for variables in started] == [str(settings)]
+
+
+def test_a_daemon_without_the_tsdb_password_gives_way_to_a_caller_with_it(machine):
+    machine.configure("auth: {tokenEnv: TSDB_TOKEN}")
+    callers = ({}, {"TSDB_TOKEN": "t"}, {})
+    first, second, third = (machine.cli_json("daemon", "start", env=env)["pid"] for env in callers)
+    assert first != second == third
+
+
 def test_xdg_data_home_starts_no_second_state(machine):
     def doctor(**variables):
         done = machine.cli(

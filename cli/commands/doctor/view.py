@@ -46,6 +46,8 @@ def doctor_document(found: Diagnosis) -> Document:
 
 
 def _price(price: ModelPrice) -> tuple[str, str]:
+    if price.priced_by is None and price.model.startswith("unknown/"):
+        return price.model, "no price, because the logs do not name these calls' model"
     where = ", ".join(filter(None, (price.provider, price.region)))
     return f"{price.model} ({where})" if where else price.model, price.priced_by or _NO_PRICE
 
