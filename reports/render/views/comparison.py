@@ -138,8 +138,11 @@ def _estimates(deltas: Deltas, ledger: LedgerDelta, most: int | None) -> Iterato
         yield _figures({DELTAS["controllableMaterialized"]: deltas.controllable_materialized})
     for title, listed in (("Block", ledger.blocks), ("Tool output", ledger.tool_output)):
         if listed:
-            is_short = all(len(row.name or row.id) <= _LONGEST_KEPT_ID for row in listed[:most])
-            columns = [Column(f"{title}, materialized", "keep" if is_short else "fold")]
+            # `--all` is for a pager or a file, where a row on one line can be searched.
+            whole = most is None or all(
+                len(r.name or r.id) <= _LONGEST_KEPT_ID for r in listed[:most]
+            )
+            columns = [Column(f"{title}, materialized", "keep" if whole else "fold")]
             columns += map(Column, ("Baseline", "Candidate", "Delta", "Exposure delta", "Change"))
             yield Table(columns, [_row(row) for row in listed[:most]])
         if most is not None and (rest := listed[most:]):
