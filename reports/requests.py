@@ -1,10 +1,8 @@
-"""What a report can be asked for."""
+"""What `analyze` can be asked for."""
 
 from msgspec import Struct
 
 from agentteam.reports.comparison.fingerprints import Declarations
-
-from .usage.model import UsageRequest as UsageRequest
 
 
 class _Request(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True):

@@ -11,10 +11,10 @@ from msgspec import Struct
 from agentteam.config.schedules import Schedule
 from agentteam.core.clock import DAY, MINUTE, iso
 from agentteam.core.errors import InputError, ProductError
+from agentteam.core.files import write_whole
 from agentteam.core.home.paths import config_file
 from agentteam.core.text import printable
 from agentteam.daemon.own_log import log_failure
-from agentteam.reports.portable.files import write_new
 from agentteam.runtimes.environment import log_environment
 
 from .record import Record, Result, WrittenFile
@@ -151,10 +151,11 @@ def _write(
     stem = os.path.join(folder, f"{schedule.name}-{stamp}")
     stems = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
     free = next(s for s in stems if not any(os.path.lexists(f"{s}.{end}") for end in contents))
+    mode = 0o666 if schedule.portable else 0o600
     written: list[WrittenFile] = []
     try:
         for extension, content in contents.items():
-            write_new(f"{free}.{extension}", content, private=not schedule.portable)
+            write_whole(f"{free}.{extension}", content, mode=mode, replace=False)
             written.append(WrittenFile.of(f"{free}.{extension}", content))
     except OSError as error:
         for file in written:

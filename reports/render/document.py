@@ -9,8 +9,6 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from agentteam.core.text import quoted as quoted
-
 Style = Literal["", "bold", "dim", "warning", "notice"]
 
 
@@ -175,15 +173,3 @@ def cells_by_column(table: Table) -> list[Sequence[Cell]]:
 def holds(cells: Sequence[Cell], kind: type) -> bool:
     """Return whether any of the cells is of this kind."""
     return any(issubclass(found, kind) for found in set(map(type, cells)))
-
-
-def as_markdown(document: Document) -> str:
-    from .markdown import as_markdown
-
-    return as_markdown(document)
-
-
-def as_text(document: Document, *, bold: bool = False) -> str:
-    from .terminal import as_text
-
-    return as_text(document, colour=bold, width=200)

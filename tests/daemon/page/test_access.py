@@ -14,6 +14,8 @@ from agentteam.daemon.page.access import LINK_SECONDS, Access
 from support.live import wait_for
 from support.machine import COMMAND
 
+pytestmark = pytest.mark.slow
+
 
 class Client:
     def __init__(self, link):

@@ -40,6 +40,7 @@ export function comparisonCards(comparison) {
   return [
     card(
       { id: "state", title: h("span.verdict", { class: state }, name), note: meaning },
+      comparison.headline && h("p.headline", {}, prose(comparison.headline)),
       h(
         "p.details",
         {},
