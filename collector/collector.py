@@ -1,6 +1,6 @@
-"""One pass of collection: the spool, then the logs, then delivery. The caller serializes calls.
+"""`Collector`: one pass takes the spool, reads the logs, expires old data, and delivers points.
 
-Only the embedded back end is written from here. For a server, the courier takes what is owed.
+Only the embedded back end is written from here. For a server, `Sender` empties the outbox.
 """
 
 import os
@@ -8,50 +8,64 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
-from agentteam.collector.counting.fork_replays import settle_forks, store_lineages
-from agentteam.collector.counting.recorder import CallRecorder
-from agentteam.collector.counting.unlisted_calls import settle_remainders, store_snapshots
-from agentteam.collector.delivery import reconcile
-from agentteam.collector.delivery.host_label import default_host
-from agentteam.collector.launches.ingest import EventBatch
-from agentteam.collector.sources.cursors import Problem, Sources, Survey, torn_line
-from agentteam.collector.sources.pool import Batch, scan, work_of
-from agentteam.collector.state.database import open_state, read_note, write_note
-from agentteam.collector.state.outbox import Outbox, enqueue, with_host
 from agentteam.config.settings import Settings
-from agentteam.core.clock import BUCKET, DAY, END_OF_TIME, detail_horizon
-from agentteam.core.errors import InputError, UnreachableError
+from agentteam.core.clock import END_OF_TIME, detail_horizon
+from agentteam.core.errors import UnreachableError
 from agentteam.core.home import spool
 from agentteam.core.home.keys import Key
 from agentteam.core.home.switch import Switch
-from agentteam.core.model.events import Event, decode_events
-from agentteam.runtimes.logs.adapter import DecodeContext
+from agentteam.core.model.observation import Observation
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.tsdb import embedded
 from agentteam.tsdb.port import DeniedError, Point, Selection, Tsdb
 from agentteam.tsdb.schema import FAMILIES, USAGE, Family
 from agentteam.tsdb.sqlite import scrub, transaction
 
-from . import prometheus_counters
+from . import retention
+from .counting.fork_replays import settle_forks
+from .counting.recorder import CallRecorder
+from .counting.unlisted_calls import settle_remainders
+from .delivery import reconcile
+from .delivery.host_label import default_host
+from .log_pass import LogPass
+from .prometheus_counters import token_totals
+from .repair.forgetting import Forgotten, forget_folder
+from .sources import worker
+from .sources.cursors import Sources, Survey
+from .state import database
+from .state.notes import Note, Notes
+from .state.outbox import Outbox, enqueue, with_host
+from .state.state import State
 
-_OBSERVATIONS_PER_COMMIT = 60_000
-_DETAILED_WEIGHT = 6  # an observation with detail takes this much more memory
+if TYPE_CHECKING:  # the event models are slow to import, and many passes have no events
+    from agentteam.core.model.events import Event
+
+    from .launches.ingest import EventBatch
+
+# The salt of the state's keyed hashes, its epoch, and the host label that it started with.
+_IDENTITY = Note("identity", tuple[bytes, str, str])
+# By how much the embedded TSDB's digest differed from the state's when they were last compared.
+_DIGEST_OFFSET = Note("embedded offset", tuple[int, int])
 
 
 class Collector:
-    adopted: bool
+    """Keeps the state, and through it the TSDB, up to date. The caller serializes its calls."""
+
+    adopted: bool  # the TSDB's own totals for this host have been compared with the state's
+    state: State
     recorder: CallRecorder
     outbox: Outbox
     sources: Sources
 
     def __init__(self, folder: str, settings: Settings, tsdb: Tsdb, now: Callable[[], int]) -> None:
         self._folder, self.settings, self.tsdb, self.now = folder, settings, tsdb, now
-        self._db = db = open_state(folder)
+        self._db = db = database.open_state(folder)
         try:
-            if (identity := read_note(db, "identity", tuple[bytes, str, str])) is None:
+            if (identity := Notes(db).get(_IDENTITY)) is None:
                 identity = os.urandom(32), os.urandom(4).hex(), default_host()
-                write_note(db, "identity", identity)
+                Notes(db).set(_IDENTITY, identity)
             self._salt, self.epoch, first_host = identity
             self.host = settings.host or first_host
             self.destination = reconcile.Destination(tsdb.identity, tsdb.detail_identity, self.host)
@@ -59,12 +73,24 @@ class Collector:
         except BaseException:
             db.close()
             raise
+        self._files = self._file_identities()
+        self._pass: LogPass | None = None
         self.survey = Survey([], {}, [], [])
-        self.progress = 0, 0  # bytes read, and to read, in the pass that is under way
+        self.notices: list[str] = []  # for the user; whoever shows them clears the list
         self.version = 0  # grows whenever a report could change
         self.caught_up_at = self.dropped_events = self._expired_to = 0
         self.sending = threading.Lock()  # held while a write to a server is in flight
-        self.retired = False  # what was taken from it before must not be sent, or entered
+        self.retired = False  # set by `close` and `erase`: a delivery in flight must stop
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """The work that is done and the work in all, in bytes, of the pass that is under way."""
+        running = self._pass
+        return (running.done, running.total) if running else (0, 0)
+
+    def was_replaced(self) -> bool:
+        """Whether the files in the state folder are no longer those that are open."""
+        return self._file_identities() != self._files
 
     def close(self) -> None:
         self.retired = True
@@ -73,29 +99,70 @@ class Collector:
     def catch_up(self, environment: Mapping[str, str] | None = None) -> None:
         """Read all that is new, also where this environment's runtimes write."""
         started, problems = self.now(), self.survey.problems
-        self.sources.learn([environment] if environment else [])
+        self._check_embedded()
+        self._follow([environment] if environment else [])
         self._take_spool()
+        self._note_exits()
         self._read_logs()
+        if self.recorder.projects.history_is_stale:
+            with self.entry():
+                pass  # closing the transaction renames the stored calls
         self.expire()
         self._deliver()
         self.version += problems != self.survey.problems
         self.caught_up_at = started
 
-    def ingest(self, events: list[tuple[int, Event]]) -> EventBatch:
-        """All of the batch, or none of it."""
+    def ingest(self, events: "list[tuple[int, Event]]") -> "EventBatch":
+        """Count a batch of events: all of them, or none."""
+        self._check_embedded()
         self._take_spool()
-        with self.entry() as recorder:
-            batch = EventBatch(recorder, strict=True)
-            batch.take(events)
-            self.sources.learn(batch.environments)
+        batch = self._take_events(events, strict=True)
         self._deliver()
         return batch
 
+    def forget(self, folder: str, environment: Mapping[str, str]) -> Forgotten:
+        """Stop following an absolute folder, and take back the usage that only its logs hold."""
+        self.catch_up()
+        before = token_totals(self.recorder)
+        with self.entry() as recorder:
+            folders, sessions = forget_folder(recorder, self.sources, folder, environment)
+        self._read_logs(quietly=True)
+        self._deliver()
+        after = token_totals(self.recorder)
+        return Forgotten(folders, sessions, before[0] - after[0], before[1] - after[1])
+
+    def sessions_between(self, start: int, end: int) -> list[int]:
+        """The sessions that may have observations with `start <= at < end`."""
+        return self.state.observations.sessions_between(start, end)
+
+    def observations_of(self, session: int) -> list[Observation]:
+        """A session's observations, in no order. Those with an UNCOUNTED flag are among them."""
+        return self.state.observations.saved_in(session)
+
+    def logs_of(self, session: int) -> list[tuple[str, str]]:
+        """The runtime and path of each log that held a session at the last pass."""
+        return self.sources.logs_of(session)
+
+    def session_stamp(self, session: int) -> int:
+        """A number that changes whenever a session's observations change. It is not stored."""
+        return self.state.observations.stamp(session)
+
+    def project_folders(self) -> dict[str, str]:
+        """Return the folder of each project, for local reports only."""
+        ctx, files = self.decode_context(), self.survey.files
+        logs = ((runtime, path) for (runtime, _), paths in files.items() for path in paths)
+        return self.recorder.projects.folders(logs, lambda job: worker.read(job, ctx))
+
+    def decode_context(self) -> DecodeContext:
+        """A context whose hashes are those of this state."""
+        return DecodeContext(self._salt, Key.load(self._folder), self.now())
+
     def is_active(self, run: str) -> bool | None:
-        launch = self.recorder.launches.by_key.get(int(run, 16))
+        launch = self.state.launches.by_key.get(int(run, 16))
         return launch.is_active() if launch else None
 
     def expire(self) -> None:
+        """Delete what has passed its retention, at most once in each bucket of time."""
         if (horizon := detail_horizon(self.now())) == self._expired_to:
             return
         totals_before = self.totals_horizon() or None
@@ -107,8 +174,7 @@ class Collector:
         self._expired_to = horizon
 
     def totals_horizon(self) -> int:
-        days = self.settings.retention.totals_days
-        return max(detail_horizon(self.now()) - (days - 7) * DAY - BUCKET, 0) if days else 0
+        return retention.totals_horizon(self.settings.retention.totals_days, self.now())
 
     def erase(self, *, totals: bool) -> None:
         """Delete all detail, and with `totals` this host's totals too."""
@@ -132,7 +198,7 @@ class Collector:
             self._delete(END_OF_TIME, END_OF_TIME)
 
     def adopt(self, stored: list[Point]) -> None:
-        """Nothing is sent to a destination until its totals for this host have been given here."""
+        """Compare the TSDB's totals for this host with the state's. Nothing is sent before that."""
         if not self.adopted:
             with self.entry() as recorder:
                 reconcile.arrive(recorder, self.destination, self.epoch, stored)
@@ -142,11 +208,115 @@ class Collector:
         with self.entry() as recorder:
             self.outbox.enqueue(reconcile.read_points(recorder.points, FAMILIES["detail"], None))
 
-    def _deliver(self) -> None:
-        tsdb, db, totals = self.tsdb, self._db, FAMILIES["totals"]
-        if tsdb.remote:
+    @contextmanager
+    def entry(self) -> Iterator[CallRecorder]:
+        """One transaction: cursors, ids and points are saved together or not at all."""
+        recorder, inherited = self.recorder, dict(self.state.inherited)
+        recorder.begin(self.decode_context(), Switch.read(self._folder))
+        try:
+            with transaction(self._db):
+                yield recorder
+                settle_forks(recorder)
+                settle_remainders(recorder)
+                self._save()
+                if taken_over := self.state.inherited.items() - inherited.items():
+                    settle_remainders(recorder, [bucket for bucket, _ in taken_over])
+                    self._save()
+        except BaseException:
+            self._load()
+            raise
+
+    def _save(self) -> None:
+        has_launches = bool(self.state.launches.changed)
+        points = self.recorder.close()
+        enqueue(self._db, self.state.points, points)
+        self.version += has_launches or bool(points)
+
+    def _load(self) -> None:
+        """Build every cache of the state, at the start and after a rollback."""
+        self.state = State(self._db)
+        self.sources = Sources(self.state, self.settings)
+        self.outbox = Outbox(self._db, self.state.points)
+        self._open_recorder()
+        self.adopted = reconcile.last_destination(self._db) == self.destination
+        self._checked_at: int | None = None  # the embedded TSDB's count of outside changes
+
+    def _open_recorder(self) -> None:
+        self.recorder = CallRecorder(self.state, self.settings, self.epoch, self.decode_context())
+
+    def _file_identities(self) -> list[tuple[int, int] | None]:
+        found: list[tuple[int, int] | None] = []
+        for name in (database.FILE_NAME, *(() if self.tsdb.remote else (embedded.FILE_NAME,))):
+            path = os.path.join(self._folder, name)
+            status = os.stat(path) if os.path.exists(path) else None
+            found.append(status and (status.st_dev, status.st_ino))
+        return found
+
+    def _follow(self, environments: list[Mapping[str, str]]) -> None:
+        for environment in environments:
+            self.notices += self.sources.followed.learn(environment)
+
+    def _take_events(self, events: "list[tuple[int, Event]]", *, strict: bool) -> "EventBatch":
+        from .launches.ingest import EventBatch
+
+        with self.entry() as recorder:
+            batch = EventBatch(recorder, strict=strict)
+            batch.take(events)
+            self._follow(batch.environments)
+        return batch
+
+    def _take_spool(self) -> None:
+        if not (files := sorted(Path(spool.spool_folder(self._folder)).glob(f"*{spool.SUFFIX}"))):
             return
-        if not self.adopted:
+        from .launches.spooled import read_spooled
+
+        events, unreadable = read_spooled(files)
+        self.dropped_events += unreadable + self._take_events(events, strict=False).dropped
+        for file in files:
+            file.unlink(missing_ok=True)
+
+    def _note_exits(self) -> None:
+        """End the launches whose process is gone, so that no later call can seem to be theirs."""
+        if exited := self.state.launches.exited_unnoticed():
+            with self.entry() as recorder:
+                for launch in exited:
+                    launch.ended = recorder.ctx.now
+                    recorder.launches.touch(launch, launch.seen)
+
+    def _read_logs(self, *, quietly: bool = False) -> None:
+        ctx = self.decode_context()
+        detail_from = detail_horizon(ctx.now) if Switch.read(self._folder).on else None
+        running = self._pass = LogPass(self.recorder, self.sources, self.entry, self._deliver_early)
+        try:
+            self.survey = running.run(ctx, detail_from)
+        finally:
+            self._pass = None
+        if running.outdated and not quietly:
+            self.notices.append(
+                f"This release reads logs differently, so {running.outdated:,} of them were read "
+                "again. Past totals and project names may have been corrected."
+            )
+
+    def _delete(self, detail_before: int, totals_before: int | None) -> None:
+        with self.entry() as recorder:
+            deleted = retention.delete_before(recorder, self.sources, detail_before, totals_before)
+        if deleted:
+            scrub(self._db)
+            self._open_recorder()
+            self.version += 1
+
+    def _deliver_early(self) -> None:
+        """Deliver during a long pass, unless the TSDB has totals that the logs may account for."""
+        anything = Selection(USAGE, 0, END_OF_TIME, {}, 1)
+        if not self.tsdb.remote and (self.adopted or not self.tsdb.read(anything).series):
+            self._deliver()
+
+    def _deliver(self) -> None:
+        """Write the outbox to the embedded TSDB."""
+        tsdb, db, totals = self.tsdb, self._db, FAMILIES["totals"]
+        if not isinstance(tsdb, embedded.Embedded):
+            return
+        if is_new := not self.adopted:
             stored = reconcile.read_points(tsdb, totals, None)
             self.adopt(reconcile.as_one_host(db, tsdb.identity, stored))
         if pending := self.outbox.everything():
@@ -156,131 +326,26 @@ class Collector:
                 tsdb.write(reconcile.withdrawn(self.recorder, stored, host))
                 reconcile.forget_host(db, self.destination, host)
             self.outbox.clear()
+        if is_new:
+            self.state.notes.set(_DIGEST_OFFSET, self._digest_offset(tsdb))
 
-    def _delete(self, detail_before: int, totals_before: int | None) -> None:
-        with self.entry() as recorder:
-            db, store, changes = self._db, recorder.observations, self._db.total_changes
-            for session in store.sessions(detail_before=detail_before):
-                for each in store.of_session(session):
-                    if each.at < detail_before and each.placement:
-                        store.replace(replace(each, detail=None, placement=None))
-                store.save()
-            recorder.points.delete("detail", detail_before)
-            if totals_before is not None:
-                prometheus_counters.carry_over(recorder, totals_before)
-                recorder.points.delete("totals", totals_before)
-            recorder.launches.expire(detail_before, spare_active=detail_before < END_OF_TIME)
-            present = (path for paths in self.survey.files.values() for path in paths)
-            self.sources.expire(detail_before, present)
-            db.execute("DELETE FROM turns WHERE at < ?", (detail_before,))
-            if deleted := db.total_changes > changes:
-                db.execute(
-                    "DELETE FROM outbox WHERE (series, at) NOT IN (SELECT series, at FROM points)"
-                )
-        if deleted:
-            scrub(self._db)
-            self._open_recorder()
-            self.version += 1
+    def _check_embedded(self) -> None:
+        """Have the embedded TSDB compared with the state if either is not as it was left.
 
-    def _load(self) -> None:
-        self._open_recorder()
-        self.sources = Sources(self._db, self.settings)
-        self.adopted = reconcile.last_destination(self._db) == self.destination
-
-    def _open_recorder(self) -> None:
-        self.recorder = CallRecorder(self._db, self.settings, self.epoch)
-        self.outbox = Outbox(self._db, self.recorder.points)
-
-    def _ctx(self) -> DecodeContext:
-        return DecodeContext(self._salt, Key.load(self._folder), self.now())
-
-    def _switch(self) -> Switch:
-        return Switch.read(self._folder)
-
-    @contextmanager
-    def entry(self) -> Iterator[CallRecorder]:
-        """One transaction: cursors, ids and points are saved together or not at all."""
-        recorder = self.recorder
-        recorder.begin(self._ctx(), self._switch())
-        try:
-            with transaction(self._db):
-                yield recorder
-                settle_forks(recorder)
-                settle_remainders(recorder)
-                self.version += bool(recorder.launches.changed)
-                points = recorder.close()
-                enqueue(self._db, recorder.points, points)
-        except BaseException:
-            self._load()
-            raise
-        self.version += bool(points)
-
-    def _take_spool(self) -> None:
-        folder = Path(spool.spool_folder(self._folder))
-        if not (files := sorted(folder.glob(f"*{spool.SUFFIX}"))):
+        Either file may have been restored from a backup, or have lost a row.
+        """
+        if not isinstance(tsdb := self.tsdb, embedded.Embedded):
             return
-        events = []
-        for file in files:
-            try:
-                found = decode_events(file.read_bytes())
-            except (InputError, OSError):
-                self.dropped_events += 1
-                continue
-            for line, event in found:
-                # A crash before the file is deleted must not count it twice.
-                event.id = f"{file.name} {line}" if event.id is None else event.id
-            events += found
-        with self.entry() as recorder:
-            batch = EventBatch(recorder, strict=False)
-            batch.take(events)
-            self.sources.learn(batch.environments)
-        self.dropped_events += batch.dropped
-        for file in files:
-            with suppress(FileNotFoundError):
-                file.unlink()
+        if (changes := tsdb.outside_changes()) == self._checked_at:
+            return
+        expected = self.state.notes.get(_DIGEST_OFFSET) or (0, 0)
+        if self.adopted and self._digest_offset(tsdb) != expected:
+            tsdb.delete("detail", self.host, END_OF_TIME)  # the state's own is written again
+            reconcile_again = reconcile.Destination("", "", "")  # stored, in case of a kill
+            self.state.notes.set(Note("destination", reconcile.Destination), reconcile_again)
+            self.adopted = False
+        self._checked_at = changes
 
-    def _read_logs(self) -> None:
-        ctx = self._ctx()
-        detail_from = detail_horizon(ctx.now) if self._switch().on else None
-        survey = self.sources.survey(ctx, detail_from)
-        self.progress = 0, sum(map(work_of, survey.jobs))
-        try:
-            batches, finished = scan(survey.jobs, ctx), not survey.jobs
-            while not finished:
-                with self.entry() as recorder:
-                    entered, finished = 0, True
-                    for batch in batches:
-                        entered += self._enter(recorder, batch, survey.problems)
-                        if entered > _OBSERVATIONS_PER_COMMIT:
-                            finished = False
-                            break
-                if not finished and (self.adopted or self._has_empty_store()):
-                    self._deliver()  # while the workers read on
-        finally:
-            self.progress = 0, 0
-        self.survey = survey._replace(jobs=[])
-
-    def _has_empty_store(self) -> bool:
-        """Any other is adopted only once all logs are read, to see what they account for."""
-        anything = Selection(USAGE, 0, END_OF_TIME, {}, 1)
-        return not self.tsdb.remote and not self.tsdb.read(anything).series
-
-    def _enter(self, recorder: CallRecorder, batch: Batch, problems: list[Problem]) -> int:
-        recorder.offer([each for _, decoded in batch for each in decoded.observations])
-        weight, done = 0, self.progress[0]
-        for job, decoded in batch:
-            left = replace(job, cursor=decoded.cursor)
-            done += work_of(job) - (work_of(left) if decoded.more else 0)
-            weight += len(decoded.observations) * (_DETAILED_WEIGHT if job.detailed else 1)
-            if decoded.problem:
-                code = "unsupported" if decoded.unsupported else "unreadable"
-                modified = job.signature[2] // 1_000_000
-                problems.append(Problem(job.runtime, job.path, code, decoded.problem, modified))
-                continue
-            if decoded.cursor.torn:
-                problems.append(torn_line(job.runtime, job.path, decoded.cursor))
-            store_lineages(recorder, decoded.lineages)
-            store_snapshots(recorder, decoded.snapshots)
-            self.sources.advance(job, decoded)
-        self.progress = done, self.progress[1]
-        return weight
+    def _digest_offset(self, tsdb: embedded.Embedded) -> tuple[int, int]:
+        (points, revisions), (own_points, own_revisions) = tsdb.digest(), self.state.points.digest()
+        return points - own_points, revisions - own_revisions

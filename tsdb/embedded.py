@@ -59,6 +59,11 @@ class Embedded:
         with self._lock:
             return self._points.digest()
 
+    def outside_changes(self) -> int:
+        """A number that changes when another process writes to the file."""
+        with self._lock:
+            return int(self._db.execute("PRAGMA data_version").fetchone()[0])
+
     def store_limits(self, family: Family) -> StoreLimits:
         return StoreLimits()
 

@@ -1,76 +1,57 @@
-"""Calls with no id that a fork repeats from its parent (Codex's older `token_count` events).
+"""Calls with no id that a fork repeats from its parent.
 
 Equal numbers alone prove nothing, since siblings can make identical calls. A call is a replay
-only if the parent had reached the same running total with it before the fork was made.
+only if the parent had reached the same running total with it before the fork was made. For such
+calls, `Observation.variant` stands for that running total.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from agentteam.collector.state.database import as_list
 from agentteam.core.model import quality
-from agentteam.core.model.observation import COPY, OWN, REPLAYED, Observation
-from agentteam.runtimes.logs.adapter import Lineage
+from agentteam.core.model.observation import COPY, FORK_FLAGS, OWN, REPLAYED, Observation
 
 from .recorder import CallRecorder
 
 
-def store_lineages(recorder: CallRecorder, lineages: Iterable[Lineage]) -> None:
-    for each in lineages:
-        row = each.session, each.parent, each.replays_by
-        recorder.db.execute("REPLACE INTO lineages VALUES (?, ?, ?)", row)
-        recorder.observations.changed_sessions.add(each.session)
-
-
-def ancestors_of(recorder: CallRecorder, session: int) -> list[int]:
-    """Its parent first."""
-    line = [session]
-    query = "SELECT parent FROM lineages WHERE session = ?"
-    while (row := recorder.db.execute(query, (line[-1],)).fetchone()) and row[0] not in line:
-        line.append(row[0])
-    return line[1:]
-
-
 def settle_forks(recorder: CallRecorder) -> None:
-    """A change also reaches the forks of a fork whose own log was never seen."""
-    parents = recorder.db.execute(
-        "WITH RECURSIVE changed AS (SELECT value FROM json_each(?)"
-        " UNION SELECT session FROM lineages JOIN changed ON parent = value"
-        " WHERE NOT EXISTS (SELECT 1 FROM pages WHERE pages.session = lineages.session))"
-        " SELECT DISTINCT parent FROM lineages"
-        " WHERE replays_by AND (session IN changed OR parent IN changed)",
-        (as_list(list(recorder.observations.changed_sessions)),),
-    ).fetchall()
-    for (parent,) in parents:
-        _settle(recorder, parent)
+    """Decide again which calls are replays, in each fork that the changed sessions can affect."""
+    lineages, calls_of = recorder.state.lineages, recorder.observations.of_session
+    for parent in lineages.parents_affected_by(recorder.observations.changed_sessions):
+        originals = calls_of(parent)
+        older = originals or next(filter(None, map(calls_of, lineages.ancestors_of(parent))), [])
+        forks = ((f.replays_by, calls_of(f.session)) for f in lineages.replaying_forks(parent))
+        for call, found in replay_flags(older, forks, parent_is_gone=not originals):
+            if (flags := call.flags & ~FORK_FLAGS | found) != call.flags:
+                recorder.revise(call, replace(call, flags=flags))
 
 
-def _settle(recorder: CallRecorder, parent: int) -> None:
-    query = "SELECT session, replays_by FROM lineages WHERE parent = ? AND replays_by ORDER BY 2, 1"
-    originals = recorder.observations.of_session(parent)
-    older = (recorder.observations.of_session(each) for each in ancestors_of(recorder, parent))
-    known = originals or next(filter(None, older), [])
-    made_at = {each.variant: each.at for each in sorted(known, key=lambda each: -each.at)}
+def replay_flags(
+    originals: list[Observation],
+    forks: Iterable[tuple[int, list[Observation]]],
+    *,
+    parent_is_gone: bool,
+) -> Iterator[tuple[Observation, int]]:
+    """Yield each call that a fork may have repeated, with its FORK_FLAGS.
+
+    `forks` has the time at which each was made and its calls, earliest first. If the parent is
+    gone, `originals` are the calls of the nearest ancestor that has any.
+    """
+    made_at = {call.variant: call.at for call in sorted(originals, key=lambda call: -call.at)}
     # With the parent gone, or cut short, the earliest fork's copy of a call counts for it.
     copied: set[int] = set()
-    for session, forked_at in recorder.db.execute(query, (parent,)).fetchall():
+    for forked_at, calls in forks:
         kept = set()
-        for each in recorder.observations.of_session(session):
-            if each.kind not in ("call", "sum") or each.flags & OWN:
+        for call in calls:
+            if call.kind not in ("call", "sum") or call.flags & OWN:
                 continue
-            original = made_at.get(each.variant)
-            unsure = not originals and not each.flags & COPY
-            may_be_copy = unsure or bool(each.flags & COPY)
+            original = made_at.get(call.variant)
+            unsure = parent_is_gone and not call.flags & COPY
+            may_be_copy = unsure or bool(call.flags & COPY)
             replayed = original is not None and (original <= forked_at or may_be_copy)
             if may_be_copy:
-                replayed |= each.variant in copied
-                kept.add(each.variant)
-            _set_flags(recorder, each, REPLAYED * replayed | quality.UNMARKED_FORK * unsure)
+                replayed |= call.variant in copied
+                kept.add(call.variant)
+            yield call, REPLAYED * replayed | quality.UNMARKED_FORK * unsure
         copied |= kept
-
-
-def _set_flags(recorder: CallRecorder, each: Observation, flags: int) -> None:
-    flags |= each.flags & ~(REPLAYED | quality.UNMARKED_FORK)
-    if flags != each.flags:
-        recorder.revise(each, replace(each, flags=flags))

@@ -1,4 +1,4 @@
-"""Whose usage an observation is. Only a launch's own claim ties it; time never does."""
+"""Attributes a call to a launch. Only the launch's own claim does that, and never time."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ from agentteam.core.model.observation import COPY, SENT, Detail, Observation, Pl
 
 
 class Claim(NamedTuple):
+    """The launch that claims a call, or that several do."""
+
     launch: StoredLaunch | None = None
     ambiguous: bool = False
 
@@ -17,40 +19,41 @@ class Claim(NamedTuple):
 _UNCLAIMED = Claim()
 
 
-def claim_on(each: Observation, launches: Launches) -> Claim:
-    if each.flags & SENT:  # an event names its launch outright
-        return Claim(launches.by_key.get(each.turn))
-    if (tie := launches.ties.get(each.turn)) is None or each.flags & COPY:
+def claim_on(call: Observation, launches: Launches) -> Claim:
+    if call.flags & SENT:  # an event names its launch outright
+        return Claim(launches.by_key.get(call.turn))
+    if (tie := launches.ties.get(call.turn)) is None or call.flags & COPY:
         return _UNCLAIMED
     if tie.rival is not None:
         return Claim(ambiguous=True)
     return Claim(launches.by_key.get(tie.launch))
 
 
-def placement_of(each: Observation, claim: Claim, launches: Launches) -> Placement:
+def placement_of(call: Observation, claim: Claim, launches: Launches) -> Placement:
+    """Decide the Run under which a call's detail is written."""
     if claim.launch is not None:
-        return Placement(claim.launch.key, "launch", (), _detail_in(claim.launch, each, launches))
+        return Placement(claim.launch.key, "launch", (), _detail_in(claim.launch, call, launches))
     suspects: tuple[int, ...] = ()
-    if each.origin == "root" and not each.flags & COPY:
+    if call.origin == "root" and not call.flags & COPY:
         # Time decides only that a Run may be incomplete, never what belongs to it.
         suspects = tuple(
             launch.key
-            for launch in launches.by_session.get(each.session, ())
-            if launch.started <= each.at <= (launch.ended or each.at) and not launch.sends_usage
+            for launch in launches.by_session.get(call.session, ())
+            if launch.started <= call.at <= (launch.ended or call.at) and not launch.sends_usage
         )
     return Placement(0, "ambiguous" if claim.ambiguous else "none", suspects)
 
 
-def _detail_in(launch: StoredLaunch, each: Observation, launches: Launches) -> Detail | None:
+def _detail_in(launch: StoredLaunch, call: Observation, launches: Launches) -> Detail | None:
     """The log's detail with what its launch knows besides, or None if that is nothing."""
-    if each.flags & SENT or each.origin != "root" or each.kind == "none":
+    if call.flags & SENT or call.origin != "root" or call.kind == "none":
         return None
-    detail = logged = each.detail or Detail()
-    if launches.ties[each.turn].has_blocks:
-        carried = launches.carried(each.turn)
+    detail = logged = call.detail or Detail()
+    if launches.ties[call.turn].has_blocks:
+        carried = launches.carried(call.turn)
         held, entered = carried.held + detail.held, carried.entered + detail.entered
         detail = replace(detail, held=held, entered=entered, complete=True)
-    declared = launch.blocks_at(each.at)
+    declared = launch.blocks_at(call.at)
     if launch.sends_task:
         held = _without_task(detail.held) + tuple(b for b in declared if b.id == TASK)
         detail = replace(detail, held=held, entered=_without_task(detail.entered), tasks=())

@@ -46,6 +46,8 @@ def merged(known: Observation, other: Observation) -> Observation:
     # A compaction's own log can also replay the calls before it, which stay what they were.
     is_replay = loser.flags & ~place.flags & MAY_REPLAY
     told = place if is_replay and place.model else max(place, loser, key=_informativeness)
+    # A stream that began on one model can end on its fallback.
+    fell_back = bool(place.flags & ~numbers.flags & quality.NOT_FINAL)
     return replace(
         numbers,
         key=known.key,
@@ -56,10 +58,11 @@ def merged(known: Observation, other: Observation) -> Observation:
         turn=place.turn or (loser.turn if alike else 0),
         origin=told.origin if told.origin == "compaction" and not is_replay else place.origin,
         flags=flags,
-        model=told.model,
+        model=(fell_back and numbers.model) or told.model,
         detail=place.detail or (loser.detail if alike else None),
         named=known.named,
         placement=known.placement,
+        revision=other.revision,
         provider=told.provider or known.provider or other.provider,
         region=numbers.region or lesser.region,
         web_searches=max(known.web_searches, other.web_searches),

@@ -1,13 +1,13 @@
-"""Where every observation is entered: counted once, revised, attributed and taken back."""
+"""`CallRecorder`: counts each observation once, and corrects the totals when one changes."""
 
-import sqlite3
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from agentteam.collector.state.database import as_list
-from agentteam.collector.state.launches import Launches, StoredLaunch
-from agentteam.collector.state.observations import Observations
+from agentteam.collector.projects import Projects, ProjectTable
+from agentteam.collector.state.launches import StoredLaunch
+from agentteam.collector.state.notes import Note
+from agentteam.collector.state.state import State
 from agentteam.config.settings import Settings
 from agentteam.core.clock import BUCKET, MINUTE, detail_horizon
 from agentteam.core.home.switch import Switch
@@ -15,14 +15,15 @@ from agentteam.core.model import quality
 from agentteam.core.model.blocks import Block
 from agentteam.core.model.observation import (
     INHERITED,
+    OVERFLOW_FLAGS,
     SENT,
     SHADOWED,
     UNCOUNTED,
     Observation,
     Placement,
 )
-from agentteam.runtimes.logs.adapter import DecodeContext
-from agentteam.tsdb.point_table import PointTable
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.runtimes.logs.sessions import Lineage, Snapshot
 from agentteam.tsdb.port import Point
 from agentteam.tsdb.schema import USAGE, UsageLabels
 
@@ -31,15 +32,18 @@ from .launch_attribution import Claim, claim_on, placement_of
 from .merge import is_same_call, merged
 from .total_points import PointAccumulator, label_of
 
+PROJECTS = Note("projects", ProjectTable)
+
 
 class _Names:
-    """The Agents or models that have series of their own. Later ones share an overflow."""
+    """The Agents or models that have series of their own. Later names share an overflow."""
 
     def __init__(self, known: Iterable[str], limit: int) -> None:
         self.known, self._limit = {*known, ""}, limit
         self._labels = set(self.known)
 
     def admit(self, name: str) -> bool:
+        """Give a name series of its own, unless the limit has been reached."""
         label = label_of(name)
         if label not in self._labels and len(self._labels) > self._limit:
             return False
@@ -49,72 +53,94 @@ class _Names:
 
 
 class CallRecorder:
-    """Holds caches of the state, so it is made anew after a rollback."""
+    """Enters observations into the state, attributes them to launches, and keeps the points right.
 
-    ctx: DecodeContext
-    switch: Switch
-    horizon: int
+    Use it between `begin` and `close`, in one transaction. It caches the state, so make a new
+    recorder after a rollback.
+    """
 
-    def __init__(self, db: sqlite3.Connection, settings: Settings, epoch: str) -> None:
-        self.db = db
-        self.points = PointTable(db)
+    def __init__(self, state: State, settings: Settings, epoch: str, ctx: DecodeContext) -> None:
+        self.state, self.db, self.inherited = state, state.db, state.inherited
+        self.points, self.observations = state.points, state.observations
+        self.launches = state.launches
         self.accumulator = PointAccumulator(self.points)
         self.detail_points = DetailPoints(self.accumulator, epoch)
-        self.observations = Observations(db)
-        self.launches = Launches(db)
-        rows = db.execute("SELECT runtime, bucket, last FROM inherited")
-        self.inherited: dict[tuple[str, int], int] = {
-            (runtime, bucket): last for runtime, bucket, last in rows
-        }
+        self.projects = Projects(state.notes.get(PROJECTS) or ProjectTable(), settings.projects, ctx)
         series = list(map(UsageLabels._make, self.points.series_of(USAGE)))
-        self._agents = _Names((each.agent for each in series), settings.limits.agents)
-        models = (each.model for each in series if not each.model.startswith("unknown/"))
+        self._agents = _Names((labels.agent for labels in series), settings.limits.agents)
+        models = (labels.model for labels in series if not labels.model.startswith("unknown/"))
         self._models = _Names(models, settings.limits.models)
-        self._turns: dict[tuple[int, int], int] = {}
+        self.begin(ctx, Switch(False, []))
 
     def begin(self, ctx: DecodeContext, switch: Switch) -> None:
+        """Set the time and the switch for the next transaction."""
         self.ctx, self.switch, self.horizon = ctx, switch, detail_horizon(ctx.now)
 
     def keeps(self, at: int) -> bool:
+        """Whether detail is kept for something that happened at this time."""
         return at >= self.horizon and self.switch.keeps(at)
 
     def offer(self, found: list[Observation]) -> None:
-        """Enter what was just read or sent, which may repeat or revise what is known."""
+        """Enter observations that were just read or sent. They may repeat or revise stored calls."""
         store = self.observations
         known = store.index
-        for each in found:
-            before = store.get(each.key) if each.key in known else None
-            if before is not None and not is_same_call(before, each):
-                each.key = self.ctx.hash(f"{each.key} {each.variant}")
-                before = store.get(each.key)
+        for call in found:
+            before = store.get(call.key) if call.key in known else None
+            if before is not None and not is_same_call(before, call):
+                call.key = self.variant_key(call)
+                before = store.get(call.key)
             if before is None:
-                self._place(each, True, None)
-                self._count(each, 1)
-                store.add(each)
+                self._place(call, True, None)
+                self._count(call, 1)
+                store.add(call)
             else:
-                self.revise(before, merged(before, each), fresh=True)
+                self.revise(before, merged(before, call), fresh=True)
+
+    def variant_key(self, call: Observation) -> int:
+        """The key of a call whose own key is taken by a different call."""
+        return self.ctx.hash(f"{call.key} {call.variant}")
+
+    def offer_sessions(self, lineages: Iterable[Lineage], snapshots: Iterable[Snapshot]) -> None:
+        """Enter what a log says about whole sessions."""
+        for lineage in lineages:
+            self.state.lineages.add(lineage)
+            self.observations.changed_sessions.add(lineage.session)
+        for snapshot in snapshots:
+            self.state.snapshots.add(snapshot)
+            self.observations.changed_sessions.add(snapshot.session)
 
     def revise(self, before: Observation, after: Observation, *, fresh: bool = False) -> None:
-        """Put `after`, a new object, in the place of `before`. If `fresh`, it may gain detail."""
+        """Replace a stored call, and correct every point that it was a part of.
+
+        `after` must be a copy, since `before` is needed to subtract the earlier figures. Pass
+        `fresh` when the call was just read: only then may it gain detail.
+        """
         self._place(after, fresh, before)
-        if after != before:
-            self._count(before, -1)
-            self._count(after, 1)
+        if after == before:
+            return
+        self._count(before, -1)
+        self._count(after, 1)
+        if after.key == before.key:
             self.observations.replace(after)
+        else:
+            self.observations.remove(before.key)
+            self.observations.add(after)
+
+    def withdraw(self, call: Observation) -> None:
+        """Take a stored call out of every point, and forget it."""
+        self._count(call, -1)
+        self.observations.remove(call.key)
 
     def reattribute(self, sessions: Iterable[int], turns: Iterable[int]) -> None:
-        """A launch has said more, so its sessions and turns may belong elsewhere."""
-        self._save_turns()
-        query = "SELECT session FROM turns WHERE turn IN (SELECT value FROM json_each(?))"
-        holding = (session for (session,) in self.db.execute(query, (as_list(list(turns)),)))
-        for session in {*sessions, *holding}:
+        """Attribute the recent calls of these sessions and turns again, after a launch's event."""
+        for session in {*sessions, *self.launches.sessions_with(turns)}:
             self.observations.changed_sessions.add(session)
-            for each in self.observations.of_session(session):
-                if each.at >= self.horizon:
-                    self.revise(each, replace(each))
+            for call in self.observations.of_session(session):
+                if call.at >= self.horizon:
+                    self.revise(call, replace(call))
 
     def note_first_call(self, launch: StoredLaunch, at: int, held: Iterable[Block] | None) -> None:
-        """A Run's build is what its first root call held; None if that is not known."""
+        """Take a Run's build from the blocks that its first root call held, if those are known."""
         build = None if held is None else [b for b in held if b.kind == "controllable"]
         if launch.build_at is None or (at <= launch.build_at and build != launch.build):
             if (launch.build_at or 0) >= self.horizon:
@@ -122,8 +148,18 @@ class CallRecorder:
             launch.build_at, launch.build = at, build
             self.detail_points.count_build(launch, 1)
 
+    def is_inherited(self, call: Observation) -> bool:
+        """Whether the totals that were taken over from the TSDB already stand for a call."""
+        offset = call.at % BUCKET
+        return offset <= self.inherited.get((call.runtime, call.at - offset), -1)
+
     def close(self) -> list[Point]:
         """Save everything, within the caller's transaction. Returns the revised points."""
+        if self.projects.history_is_stale:
+            self._rename_projects()
+        if self.projects.changed:
+            self.state.notes.set(PROJECTS, self.projects.table)
+            self.projects.changed = False
         for launch in self.launches.changed.values():
             at = min(launch.seen, self.ctx.now)
             if launch.published and self.keeps(at):
@@ -132,93 +168,95 @@ class CallRecorder:
                 self.detail_points.publish(launch, launch.published)
         self.launches.save()
         self.observations.save()
-        self._save_turns()
         return self.accumulator.settle()
 
-    def _place(self, each: Observation, fresh: bool, before: Observation | None) -> None:
-        """Fill in what the collector, not the log, knows about an observation."""
+    def _rename_projects(self) -> None:
+        """Move every stored call to its project's current name."""
+        self.observations.save()
+        for session in self.observations.sessions():
+            for call in self.observations.of_session(session):
+                if self.projects.name_of(call) != call.agent:
+                    self.revise(call, replace(call))
+            self.observations.save()
+        self.projects.note_history_renamed()
+
+    def _place(self, call: Observation, fresh: bool, before: Observation | None) -> None:
+        """Fill in what the collector, not the log, knows about a call."""
         launches, claim = self.launches, None
         if launches.by_key:
-            claim = claim_on(each, launches)
+            claim = claim_on(call, launches)
             if claim.launch is not None:
-                each.named = claim.launch.agent
-                if claim.launch.sends_usage and not each.flags & SENT:
-                    each.flags |= SHADOWED
+                call.named = claim.launch.agent
+                if claim.launch.sends_usage and not call.flags & SENT:
+                    call.flags |= SHADOWED
             elif claim.ambiguous:
-                each.named = ""
-        agent = each.named or each.agent
-        if before is not None and (agent, each.model) != (
+                call.named = ""
+        self.projects.apply(call, before)
+        agent = call.named or call.agent
+        if before is not None and (agent, call.model) != (
             before.named or before.agent,
             before.model,
         ):
-            each.flags &= ~(quality.AGENT_OVERFLOW | quality.MODEL_OVERFLOW)
+            call.flags &= ~OVERFLOW_FLAGS
         if agent not in self._agents.known and not self._agents.admit(agent):
-            each.flags |= quality.AGENT_OVERFLOW
-        if each.model not in self._models.known and not self._models.admit(each.model):
-            each.flags |= quality.MODEL_OVERFLOW
-        if self.inherited and before is None and self.is_inherited(each):
-            each.flags |= INHERITED
-        if each.at >= self.horizon:
-            self._place_detail(each, claim or Claim(), fresh, before)
-        elif each.detail or each.placement:
-            each.detail = each.placement = None
+            call.flags |= quality.AGENT_OVERFLOW
+        if call.model not in self._models.known and not self._models.admit(call.model):
+            call.flags |= quality.MODEL_OVERFLOW
+        if self.inherited and before is None and self.is_inherited(call):
+            call.flags |= INHERITED
+        if call.at >= self.horizon:
+            self._place_detail(call, claim or Claim(), fresh, before)
+        elif call.detail or call.placement:
+            call.detail = call.placement = None
 
     def _place_detail(
-        self, each: Observation, claim: Claim, fresh: bool, before: Observation | None
+        self, call: Observation, claim: Claim, fresh: bool, before: Observation | None
     ) -> None:
-        launch, earlier = claim.launch, each.placement
-        if each.turn and not each.flags & SENT:
-            self._turns[each.turn, each.session] = each.at
+        launch, earlier = claim.launch, call.placement
+        if call.turn and not call.flags & SENT:
+            self.launches.new_turns[call.turn, call.session] = call.at
         if launch is not None:
-            self.launches.touch(launch, each.at)
-        if earlier is None and not (fresh and self.switch.keeps(each.at)):
-            each.detail = None
-            if launch is not None and each.kind != "none" and not self.switch.keeps(each.at):
+            self.launches.touch(launch, call.at)
+        if earlier is None and not (fresh and self.switch.keeps(call.at)):
+            call.detail = None
+            if launch is not None and call.kind != "none" and not self.switch.keeps(call.at):
                 launch.partial = True
             return
-        placement = each.placement = placement_of(each, claim, self.launches)
+        placement = call.placement = placement_of(call, claim, self.launches)
         placement.format = 2
-        if launch is None or each.flags & UNCOUNTED:
+        if launch is None or call.flags & UNCOUNTED:
             return
         if not launch.published:
-            self.detail_points.publish(launch, min(each.at, self.ctx.now))
-        if each.kind == "none":
+            self.detail_points.publish(launch, min(call.at, self.ctx.now))
+        if call.kind == "none":
             return
-        placement.slot = self._slot(launch, each, earlier, before)
-        if each.origin == "root" and not each.flags & SENT:
-            detail = placement.detail or each.detail
+        placement.slot = self._slot(launch, call, earlier, before)
+        if call.origin == "root" and not call.flags & SENT:
+            detail = placement.detail or call.detail
             self.note_first_call(
-                launch, each.at, detail.held if detail and detail.complete else None
+                launch, call.at, detail.held if detail and detail.complete else None
             )
 
     @staticmethod
     def _slot(
         launch: StoredLaunch,
-        each: Observation,
+        call: Observation,
         earlier: Placement | None,
         before: Observation | None,
     ) -> int:
-        minute = each.at // MINUTE
+        """A call's ordinal among its Run's calls in one minute. A revised call keeps its own."""
+        minute = call.at // MINUTE
         stays = before is not None and before.at // MINUTE == minute
         if stays and earlier is not None and earlier.run == launch.key and earlier.slot:
             return earlier.slot
         launch.slots[minute] = launch.slots.get(minute, 0) + 1
         return launch.slots[minute]
 
-    def is_inherited(self, each: Observation) -> bool:
-        offset = each.at % BUCKET
-        return offset <= self.inherited.get((each.runtime, each.at - offset), -1)
-
-    def _count(self, each: Observation, sign: int) -> None:
-        flags = each.flags
+    def _count(self, call: Observation, sign: int) -> None:
+        flags = call.flags
         if flags & UNCOUNTED:
             return
-        if not flags & INHERITED and (each.kind != "none" or flags & quality.ANY_GAP):
-            self.accumulator.count(each, sign)
-        if each.placement is not None and each.at >= self.horizon:
-            self.detail_points.count(each, each.placement, sign)
-
-    def _save_turns(self) -> None:
-        rows = ((turn, session, at) for (turn, session), at in self._turns.items())
-        self.db.executemany("REPLACE INTO turns VALUES (?, ?, ?)", rows)
-        self._turns = {}
+        if not flags & INHERITED and (call.kind != "none" or flags & quality.ANY_GAP):
+            self.accumulator.count(call, sign)
+        if call.placement is not None and call.at >= self.horizon:
+            self.detail_points.count(call, call.placement, sign)

@@ -1,11 +1,9 @@
-"""Events from orchestrators and the spool, entered into the books."""
+"""Events from orchestrators and the spool, entered into the state."""
 
 import random
 import zlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-
-import msgspec
 
 from agentteam.collector.counting.recorder import CallRecorder
 from agentteam.collector.counting.unlisted_calls import session_turn
@@ -27,14 +25,13 @@ from agentteam.core.model.events import (
 )
 from agentteam.core.model.observation import MAY_REPLAY, SENT, Detail, Kind, Observation
 from agentteam.core.processes import birth_of
-from agentteam.runtimes.logs.agent_name import agent_of
 from agentteam.runtimes.logs.cumulative import CumulativeCounter, TokenCounts
 from agentteam.runtimes.registry import RUNTIMES
 from agentteam.tsdb.schema import USAGE
 
 
 class EventBatch:
-    """One batch of events. With `strict`, a bad one refuses them all; without, it is dropped."""
+    """One batch of events. With `strict` a bad event refuses the batch, else it is dropped."""
 
     def __init__(self, recorder: CallRecorder, *, strict: bool) -> None:
         self._recorder, self._ctx, self._strict = recorder, recorder.ctx, strict
@@ -50,8 +47,9 @@ class EventBatch:
         self.repeated = self.dropped = 0
 
     def take(self, events: Iterable[tuple[int, Event]]) -> None:
+        """Enter events, each of which comes with the number of its line."""
         # A launch may follow its own events, when several processes wrote them.
-        for line, event in sorted(events, key=lambda each: not isinstance(each[1], LaunchEvent)):
+        for line, event in sorted(events, key=lambda pair: not isinstance(pair[1], LaunchEvent)):
             try:
                 self._take(event)
             except InputError as error:
@@ -61,8 +59,7 @@ class EventBatch:
         recorder = self._recorder
         recorder.offer(self._found)
         recorder.reattribute(self._sessions, self._turns)
-        rows = ((scope, msgspec.msgpack.encode(each)) for scope, each in self._counters.items())
-        recorder.db.executemany("REPLACE INTO counters VALUES (?, ?)", rows)
+        recorder.state.events.save_counters(self._counters)
 
     def _take(self, event: Event) -> None:
         at = self._ctx.now if event.at is None else self._ctx.time(event.at.isoformat())
@@ -114,14 +111,13 @@ class EventBatch:
             return False
         owner = event.launch or (isinstance(event, UsageEvent) and (event.agent, event.runtime))
         key = self._ctx.hash(f"event {type(event).__name__} {owner!r} {event.id}")
-        query = "INSERT OR IGNORE INTO event_ids VALUES (?)"
-        repeated = not self._recorder.db.execute(query, (key,)).rowcount
+        repeated = not self._recorder.state.events.add_id(key)
         self.repeated += repeated
         return repeated
 
     def _launch(self, event: LaunchEvent, at: int) -> None:
         launches, key = self._recorder.launches, self._key_of(event.launch)
-        agent = event.agent or agent_of(event.cwd or "")
+        agent = event.agent or self._recorder.projects.name_of_launch(event.cwd or "")
         if (launch := launches.by_key.get(key)) is None:
             self._admit_runtime(event.runtime)
             if len(launches.by_key) >= limits.LAUNCHES:
@@ -155,7 +151,7 @@ class EventBatch:
         }
 
     def _admit_runtime(self, runtime: str) -> None:
-        """Each name multiplies the series that are kept for good."""
+        """Refuse a new runtime name past the limit: each multiplies the long-lived series."""
         if runtime in RUNTIMES or runtime in self._runtimes:
             return
         if len(self._runtimes) >= limits.RUNTIMES:
@@ -185,7 +181,7 @@ class EventBatch:
             launch.partial = True
             return
         if (held := self._held.get(launch.key)) is None:
-            held = self._held[launch.key] = {each.id: each for each in launch.blocks_at()}
+            held = self._held[launch.key] = {known.id: known for known in launch.blocks_at()}
             self._sessions.update(launch.sessions)
         if held.get(block.id) != block:
             if len(launch.declared) >= limits.DECLARED_BLOCKS:
@@ -232,29 +228,29 @@ class EventBatch:
     def _usage(self, event: UsageEvent, launch: StoredLaunch | None, at: int) -> None:
         agent, runtime = (launch.agent, launch.runtime) if launch else (event.agent, event.runtime)
         self._admit_runtime(runtime or "")
-        each = self._blank(agent or "", runtime or "", launch, at)
-        each.origin, each.model, each.tier = event.origin, event.model or "", event.tier
+        call = self._blank(agent or "", runtime or "", launch, at)
+        call.origin, call.model, call.tier = event.origin, event.model or "", event.tier
         used: TokenCounts | None = event.input, event.cache_read, event.cache_write, event.output
         kind: Kind = "invocation" if event.invocation else "report"
         if event.counter is not None:
-            used, kind = self._step(event, each), kind if event.invocation else "sum"
+            used, kind = self._step(event, call), kind if event.invocation else "sum"
         if event.invocation and used:
-            each.key = self._ctx.hash(f"invocation {runtime} {event.invocation}")
-            each.variant = zlib.crc32(b"%d" % each.session) + 1
-            each.flags |= MAY_REPLAY
+            call.key = self._ctx.hash(f"invocation {runtime} {event.invocation}")
+            call.variant = zlib.crc32(b"%d" % call.session) + 1
+            call.flags |= MAY_REPLAY
         if used:
-            each.kind, each.cache_write_1h = kind, 0 if event.counter else event.cache_write_1h
-            each.input, each.cache_read, each.cache_write, each.output = used
+            call.kind, call.cache_write_1h = kind, 0 if event.counter else event.cache_write_1h
+            call.input, call.cache_read, call.cache_write, call.output = used
         if launch is not None:
-            self._in_launch(event, launch, each)
-        if used or each.flags & quality.ANY_GAP:
-            self._found.append(each)
+            self._in_launch(event, launch, call)
+        if used or call.flags & quality.ANY_GAP:
+            self._found.append(call)
 
-    def _in_launch(self, event: UsageEvent, launch: StoredLaunch, each: Observation) -> None:
+    def _in_launch(self, event: UsageEvent, launch: StoredLaunch, call: Observation) -> None:
         if not launch.sends_usage:
             launch.sends_usage = True
             self._sessions.update(launch.sessions)
-        if not self._recorder.keeps(each.at):
+        if not self._recorder.keeps(call.at):
             return
         self._blocks_carried += len(launch.declared)
         if self._strict and self._blocks_carried > limits.BLOCKS_PER_BATCH:
@@ -262,27 +258,21 @@ class EventBatch:
                 f"a batch's usage events carry at most {limits.BLOCKS_PER_BATCH:,} blocks in all; "
                 "send it in parts"
             )
-        held = launch.blocks_at(each.at if event.at else None)
+        held = launch.blocks_at(call.at if event.at else None)
         known = event.exposed is not None and bool(held)
-        each.detail = Detail(launch.version, held if event.exposed else (), complete=known)
-        if each.origin == "root" and (launch.build_at is None or each.at < launch.build_at):
+        call.detail = Detail(launch.version, held if event.exposed else (), complete=known)
+        if call.origin == "root" and (launch.build_at is None or call.at < launch.build_at):
             declared = any(block.declared for block in held)
-            self._recorder.note_first_call(launch, each.at, held if declared else None)
+            self._recorder.note_first_call(launch, call.at, held if declared else None)
 
-    def _step(self, event: UsageEvent, each: Observation) -> TokenCounts | None:
+    def _step(self, event: UsageEvent, call: Observation) -> TokenCounts | None:
         assert event.counter is not None
-        name = f"counter {each.session} {event.counter.scope!r} {event.counter.generation}"
+        name = f"counter {call.session} {event.counter.scope!r} {event.counter.generation}"
         scope = self._ctx.hash(name)
         if scope not in self._counters:
-            query = "SELECT counter FROM counters WHERE scope = ?"
-            row = self._recorder.db.execute(query, (scope,)).fetchone()
-            self._counters[scope] = (
-                msgspec.msgpack.decode(row[0], type=CumulativeCounter)
-                if row
-                else CumulativeCounter()
-            )
+            self._counters[scope] = self._recorder.state.events.counter(scope)
         total = event.input, event.cache_read, event.cache_write, event.output
         step, sure = self._counters[scope].advance(total, from_zero=event.counter.from_zero)
         if not sure:
-            each.flags |= quality.AMBIGUOUS_COUNTER
+            call.flags |= quality.AMBIGUOUS_COUNTER
         return step

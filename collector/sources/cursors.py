@@ -1,23 +1,23 @@
 """Which logs there are, and how far each has been read."""
 
 import os
-import sqlite3
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
-import msgspec
-
-from agentteam.collector.state.database import read_note, write_note
+from agentteam.collector.state.state import State
 from agentteam.config.settings import Settings
 from agentteam.runtimes.adapters import ADAPTERS
-from agentteam.runtimes.logs.adapter import Cursor, DecodeContext, Decoded, Job
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.runtimes.logs.jobs import Cursor, Decoded, Job
 from agentteam.runtimes.logs.walk import Walker
+
+from .roots import Root, Roots
 
 _UNREAD = Cursor()
 
 
 class Problem(NamedTuple):
-    """Something that is wrong with a source right now."""
+    """Something that is wrong with a log right now."""
 
     runtime: str
     path: str
@@ -27,59 +27,70 @@ class Problem(NamedTuple):
 
 
 class Survey(NamedTuple):
-    jobs: list[Job]
-    files: dict[tuple[str, str], list[str]]  # by runtime and root
+    """The result of looking at every log."""
+
+    jobs: list[Job]  # the logs that need reading
+    files: dict[Root, list[str]]
     problems: list[Problem]
     skipped_links: list[str]
+    oldest_change: dict[Root, int] = {}  # when the log that has been idle longest was last written
 
 
 class Sources:
-    def __init__(self, db: sqlite3.Connection, settings: Settings) -> None:
-        self._db = db
-        decode = msgspec.msgpack.Decoder(Cursor).decode
-        # A path names a session, so the state has only its keyed hash.
-        self._cursors = {key: decode(blob) for key, blob in db.execute("SELECT * FROM cursors")}
-        self._keys: dict[str, int] = {}
-        self._configured = [
-            (runtime, os.path.abspath(os.path.expanduser(root)))
-            for runtime, roots in settings.sources.items()
-            for root in roots
-        ]
-        self._learned = read_note(db, "roots", list[tuple[str, str]]) or []
+    """Finds the logs under the followed folders, and keeps a cursor for each."""
+
+    def __init__(self, state: State, settings: Settings) -> None:
+        self._state, self._cursors = state, state.cursors
+        self.followed = Roots(state.notes, settings.sources.items())
+        self._keys: dict[str, int] = {}  # by path
+        self._logs: dict[int, tuple[Root, str]] = {}  # by key: the logs of the last survey
 
     @property
-    def roots(self) -> list[tuple[str, str]]:
-        return list(dict.fromkeys([*self._configured, *self._learned]))
-
-    def learn(self, environments: Iterable[Mapping[str, str]]) -> None:
-        """Remember where a caller's or a launch's runtimes write, from now on."""
-        wanted = [
-            (adapter.runtime, root)
-            for environment in environments
-            for adapter in ADAPTERS.values()
-            for root in adapter.roots(environment)
-            if "\0" not in root
-        ]
-        if set(wanted).difference(self._learned):
-            present = [each for each in self._learned if os.path.exists(each[1])]
-            self._learned = list(dict.fromkeys([*present, *wanted]))
-            write_note(self._db, "roots", self._learned)
+    def roots(self) -> list[Root]:
+        return self.followed.all()
 
     def cursor_of(self, path: str) -> Cursor:
-        return self._cursors.get(self._keys[path], _UNREAD)
+        return self._cursors.by_source.get(self._keys[path], (_UNREAD, 0))[0]
+
+    def logs_of(self, session: int) -> list[tuple[str, str]]:
+        """The runtime and path of each log that holds a session, and that is still there."""
+        keys = self._state.session_sources.of_session(session)
+        return sorted((log[0][0], log[1]) for log in map(self._logs.get, keys) if log)
+
+    def line_logs(self, keys: Iterable[int]) -> list[str]:
+        """The paths of those of these logs that are still there, and are only ever appended to."""
+        paths = (log[1] for log in map(self._logs.get, keys) if log)
+        return [path for path in paths if self.cursor_of(path).offset]
+
+    def has_shrunk(self, job: Job) -> bool:
+        """Whether a log that is only ever appended to is smaller than at its last reading."""
+        before = self.cursor_of(job.path)
+        return bool(before.offset) and job.signature[1] < before.signature[1]
+
+    def is_outdated(self, job: Job) -> bool:
+        """Whether another revision of the adapter last read a log."""
+        known = self._cursors.by_source.get(self._keys[job.path])
+        return known is not None and known[1] != ADAPTERS[job.runtime].revision
 
     def survey(self, ctx: DecodeContext, detail_from: int | None) -> Survey:
         """Look at every log. Those changed since `detail_from` are wanted with their detail."""
-        walker, keys, cursors = Walker(), self._keys, self._cursors
-        survey = Survey([], {}, [], walker.skipped_links)
-        for runtime, root in self.roots:
-            paths = survey.files[runtime, root] = []
-            for path, signature in ADAPTERS[runtime].discover(root, walker):
+        walker, keys, cursors = Walker(), self._keys, self._cursors.by_source
+        survey = Survey([], {}, [], walker.skipped_links, {})
+        logs = self._logs = {}
+        for root in self.roots:
+            runtime, folder = root
+            paths = survey.files[root] = []
+            if _is_absent(folder) or runtime not in ADAPTERS:  # then no adapter is imported
+                continue
+            adapter, changes = ADAPTERS[runtime], []
+            for path, signature in adapter.discover(folder, walker):
                 paths.append(path)
+                changes.append(signature[2])
                 if (key := keys.get(path)) is None:
                     key = keys[path] = ctx.hash(path)
-                cursor = cursors.get(key, _UNREAD)
-                if 0 < cursor.recheck_at <= ctx.now:
+                logs[key] = root, path
+                cursor, revision = cursors.get(key) or (_UNREAD, 0)
+                if revision != adapter.revision or 0 < cursor.recheck_at <= ctx.now:
                     cursor = _UNREAD
                 changed = signature != cursor.signature
                 # A log that was copied or touched has a recent time, but may hold nothing recent.
@@ -89,40 +100,42 @@ class Sources:
                     survey.jobs.append(Job(runtime, path, signature, cursor, detailed))
                 elif cursor.torn:
                     survey.problems.append(torn_line(runtime, path, cursor))
+            if changes:
+                survey.oldest_change[root] = min(changes) // 1_000_000
             for path, reason in walker.unreadable.items():
                 survey.problems.append(Problem(runtime, path, "unreadable", reason, None))
             walker.unreadable.clear()
         return survey
 
-    def advance(self, job: Job, decoded: Decoded) -> None:
+    def advance(self, job: Job, decoded: Decoded, sessions: set[int], ctx: DecodeContext) -> None:
+        """Save a log's new cursor, and the sessions that the log was found to hold."""
         key = self._keys[job.path]
-        self._cursors[key] = decoded.cursor
-        blob = msgspec.msgpack.encode(decoded.cursor)
-        self._db.execute("REPLACE INTO cursors VALUES (?, ?)", (key, blob))
+        (_, folder), _ = self._logs[key]
+        self._cursors.set(key, decoded.cursor, ADAPTERS[job.runtime].revision)
+        self._state.session_sources.add(key, ctx.hash(folder), sessions)
 
-    def expire(self, before: int, present: Iterable[str]) -> bool:
-        """Forget the ids and block sizes of logs that have been still since then, or are gone.
+    def expire(self, before: int) -> None:
+        """Forget the ids and block sizes of logs that have been idle since then, or are gone.
 
         A log that grows after that is read again from its start.
         """
-        wanted = {self._keys[path] for path in present}
-        changed = False
-        for key, cursor in list(self._cursors.items()):
-            if cursor.signature[2] >= before * 1_000_000 and key in wanted:
-                continue
-            if key not in wanted:
-                del self._cursors[key]
-                self._db.execute("DELETE FROM cursors WHERE source = ?", (key,))
-            elif cursor.state is not None:
+        for key, (cursor, revision) in list(self._cursors.by_source.items()):
+            if key not in self._logs:
+                self._cursors.remove(key)
+            elif cursor.state is not None and cursor.signature[2] < before * 1_000_000:
                 cursor.state, cursor.detailed = None, False
-                blob = msgspec.msgpack.encode(cursor)
-                self._db.execute("REPLACE INTO cursors VALUES (?, ?)", (key, blob))
-            else:
-                continue
-            changed = True
-        return changed
+                self._cursors.set(key, cursor, revision)
 
 
 def torn_line(runtime: str, path: str, cursor: Cursor) -> Problem:
     reason = "its last line is incomplete"
     return Problem(runtime, path, "torn_line", reason, cursor.signature[2] // 1_000_000)
+
+
+def _is_absent(folder: str) -> bool:
+    """A folder that may not be looked at is not absent: the walk reports it."""
+    try:
+        os.stat(folder)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False

@@ -11,7 +11,9 @@ import msgspec
 
 from agentteam.core.errors import ProductError
 from agentteam.core.limits import MIB
-from agentteam.runtimes.logs.adapter import DecodeContext, Decoded, Job
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.runtimes.logs.jobs import Decoded
+from agentteam.runtimes.logs.jobs import Job
 
 from . import worker as worker_program
 
@@ -33,7 +35,10 @@ def work_of(job: Job) -> int:
 
 
 def scan(jobs: list[Job], ctx: DecodeContext) -> Iterator[Batch]:
-    """Oldest first, so that an original usually precedes its copies; large ones start early."""
+    """Read the jobs, and yield the results in batches.
+
+    Large logs start first. The rest go oldest first, so an original usually precedes its copies.
+    """
     queue = deque(sorted(jobs, key=lambda job: (work_of(job) < _BATCH_BYTES, job.signature[2])))
     spare_cores = (os.cpu_count() or 1) - 1
     count = min(spare_cores, _MOST_WORKERS, sum(map(work_of, jobs)) // _WORTH_A_WORKER)
@@ -70,7 +75,7 @@ def _next_batch(queue: deque[Job]) -> list[Job]:
 
 
 class _Worker:
-    """A process pool would pass results through a thread, and that waits for the GIL."""
+    """A child process that reads logs. A process pool's result thread would wait for the GIL."""
 
     def __init__(self) -> None:
         import subprocess

@@ -1,4 +1,4 @@
-"""Reading sources. Run as a program, it is a worker that does so for the collector."""
+"""Reads logs: in the collector, or as a worker process when run as a program."""
 
 import gc
 import signal
@@ -9,14 +9,17 @@ from queue import SimpleQueue
 import msgspec
 
 from agentteam.runtimes.adapters import ADAPTERS
-from agentteam.runtimes.logs.adapter import DecodeContext, Decoded, Job
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.runtimes.logs.jobs import Decoded
+from agentteam.runtimes.logs.jobs import Job
 
 
 def read(job: Job, ctx: DecodeContext) -> Decoded:
-    """A source that cannot be read keeps its cursor, and is tried again on the next pass."""
+    """Read one log. A log that cannot be read keeps its cursor, and is tried again next pass."""
     ctx.refused_future.clear()
+    adapter = ADAPTERS[job.runtime]
     try:
-        decoded = ADAPTERS[job.runtime].read(job, ctx)
+        decoded = adapter.read(job, ctx)
     except FileNotFoundError:  # moved or cleaned up since it was listed
         return Decoded(job.cursor)
     except (OSError, sqlite3.Error) as error:
@@ -25,9 +28,14 @@ def read(job: Job, ctx: DecodeContext) -> Decoded:
         return Decoded(job.cursor, problem=f"it could not be decoded ({type(error).__name__})")
     if decoded.problem:
         return decoded
+    source, revision = ctx.hash(job.path), adapter.revision
+    for call in decoded.observations:
+        call.source, call.revision = source, revision
+    for snapshot in decoded.snapshots:
+        snapshot.runtime = job.runtime
     cursor, before = decoded.cursor, job.cursor
     cursor.detailed = job.detailed
-    cursor.latest = max([before.latest, *[each.at for each in decoded.observations]])
+    cursor.latest = max([before.latest, *[call.at for call in decoded.observations]])
     cursor.recheck_at = min(filter(None, [before.recheck_at, *ctx.refused_future]), default=0)
     if not decoded.more:
         cursor.signature = job.signature
@@ -37,7 +45,7 @@ def read(job: Job, ctx: DecodeContext) -> Decoded:
 
 
 def _work() -> None:
-    """It ends with its standard input, so also when the collector is killed."""
+    """Answer jobs until standard input ends, as it does when the collector is killed."""
     from multiprocessing.connection import Connection
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -1,7 +1,7 @@
-"""The collector's own memory: cursors, hashed ids, running totals and the outbox.
+"""Opening `state.sqlite`, and the migrations that bring an older one up to date.
 
-Reports read the TSDB, and from here only the points that a server lacks.
-docs/architecture.md says what is in each table.
+Stored blobs are MessagePack arrays of a Struct's fields, so a new field goes last, with a default.
+Any other change needs a migration here, and a frozen sample in tests/formats.
 """
 
 import os
@@ -9,16 +9,14 @@ import sqlite3
 from typing import TypeVar
 
 import msgspec
+import zstandard
 
 from agentteam.tsdb import point_table
-from agentteam.tsdb.sqlite import connect
+from agentteam.tsdb.sqlite import connect, run_statements
 
 FILE_NAME = "state.sqlite"
 
-# Stored blobs are MessagePack arrays of a Struct's fields, so a new field goes last, with a
-# default. Any other change needs a migration here.
-_MIGRATIONS = (
-    f"""{point_table.TABLES};
+_FORMAT_1 = f"""{point_table.TABLES};
     CREATE TABLE outbox (
         series INTEGER, at INTEGER, sent_at INTEGER, misses INTEGER, PRIMARY KEY (series, at)
     ) WITHOUT ROWID;
@@ -47,14 +45,60 @@ _MIGRATIONS = (
     CREATE TABLE event_ids (key INTEGER PRIMARY KEY);
     CREATE TABLE inherited (
         runtime TEXT, bucket INTEGER, last INTEGER, PRIMARY KEY (runtime, bucket)
-    ) WITHOUT ROWID""",
-)
+    ) WITHOUT ROWID"""
+
+# What format 1 counted gets adapter revision 0. Only one runtime had snapshots then.
+_FORMAT_2 = """
+    ALTER TABLE cursors ADD COLUMN revision INTEGER DEFAULT 0;
+    ALTER TABLE snapshots ADD COLUMN runtime TEXT;
+    UPDATE snapshots SET runtime = 'claude';
+    CREATE TABLE page_spans (
+        page INTEGER PRIMARY KEY, session INTEGER, runtime TEXT, first_at INTEGER, last_at INTEGER,
+        has_root INTEGER
+    );
+    CREATE INDEX page_spans_by_time ON page_spans (last_at, first_at);
+    CREATE TABLE sessions (session INTEGER PRIMARY KEY, revision INTEGER, kept_until INTEGER);
+    INSERT INTO sessions SELECT session, 0, 0 FROM pages UNION SELECT session, 0, 0 FROM snapshots;
+    CREATE TABLE session_logs (
+        session INTEGER, source INTEGER, root INTEGER, PRIMARY KEY (session, source)
+    ) WITHOUT ROWID;
+    CREATE TABLE staged (session INTEGER, body BLOB);
+    CREATE INDEX staged_by_session ON staged (session);
+    CREATE TABLE ceded (bucket INTEGER PRIMARY KEY, body BLOB);
+    UPDATE notes SET name = replace(name, ' evidence', ' detail') WHERE name IN
+        ('shed evidence', 'reconciled evidence', 'expired evidence', 'told of evidence')"""
+
+
+class _Format1Observation(msgspec.Struct, array_like=True, gc=False):
+    """The first fields of an observation, as format 1 stored them."""
+
+    key: int
+    variant: int
+    at: int
+    runtime: str
+    agent: str
+    session: int
+    turn: int
+    origin: str
+
+
+def _to_format_2(db: sqlite3.Connection) -> None:
+    """Add provenance, and an index of the time that each page of observations spans."""
+    run_statements(db, _FORMAT_2)
+    decompress = zstandard.ZstdDecompressor().decompress
+    decode = msgspec.msgpack.Decoder(list[_Format1Observation]).decode
+    for page, session, body in db.execute("SELECT id, session, body FROM pages"):
+        if calls := decode(decompress(body)):
+            times, has_root = [call.at for call in calls], any(c.origin == "root" for c in calls)
+            row = page, session, calls[0].runtime, min(times), max(times), has_root
+            db.execute("INSERT INTO page_spans VALUES (?, ?, ?, ?, ?, ?)", row)
+
 
 T = TypeVar("T")
 
 
 def open_state(folder: str) -> sqlite3.Connection:
-    return connect(os.path.join(folder, FILE_NAME), _MIGRATIONS)
+    return connect(os.path.join(folder, FILE_NAME), (_FORMAT_1, _to_format_2))
 
 
 def read_note(db: sqlite3.Connection, name: str, kind: type[T]) -> T | None:

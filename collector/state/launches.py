@@ -1,6 +1,7 @@
 """The launches of the last seven days, and the turns that each has claimed."""
 
 import sqlite3
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import msgspec
@@ -13,6 +14,8 @@ from .database import as_list
 
 
 class StoredLaunch(Struct, array_like=True):
+    """One start of a runtime. The fields are stored by position, so a new field goes last."""
+
     key: int
     agent: str
     runtime: str
@@ -42,7 +45,7 @@ class StoredLaunch(Struct, array_like=True):
         return f"{self.key:016x}"
 
     def is_active(self) -> bool | None:
-        """None when nothing says: no exit, and no process to look at."""
+        """Whether the launch still runs. None if it has sent no exit and names no process."""
         if self.ended is not None:
             return False
         if self.pid is None:
@@ -50,7 +53,7 @@ class StoredLaunch(Struct, array_like=True):
         return self.birth is not None and birth_of(self.pid) == self.birth
 
     def blocks_at(self, at: int | None = None) -> tuple[Block, ...]:
-        """The latest form of each block that it had declared by then."""
+        """The latest form of each block that the launch had declared by then."""
         return tuple({b.id: b for when, b in self.declared if at is None or when <= at}.values())
 
 
@@ -62,14 +65,22 @@ class Carried(Struct, array_like=True):
 
 
 class Tie(NamedTuple):
+    """A launch's claim on one turn."""
+
     launch: int
     rival: int | None  # a second launch that claims the same turn
     has_blocks: bool
 
 
 class Launches:
+    """The stored launches and their ties, all held in memory. Changes are written by `save`."""
+
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
+        self._load()
+
+    def _load(self) -> None:
+        db = self._db
         decode = msgspec.msgpack.Decoder(StoredLaunch).decode
         self.by_key = {key: decode(blob) for key, blob in db.execute("SELECT * FROM launches")}
         rows = db.execute("SELECT turn, launch, rival, blocks IS NOT NULL FROM ties")
@@ -79,13 +90,15 @@ class Launches:
             for session in launch.sessions:
                 self.by_session.setdefault(session, []).append(launch)
         self.changed: dict[int, StoredLaunch] = {}
+        self.new_turns: dict[tuple[int, int], int] = {}  # a call's time, by turn and session
 
     def touch(self, launch: StoredLaunch, at: int) -> None:
+        """Mark a launch, which may be new, as changed and as seen at a time."""
         launch.seen = max(launch.seen, at)
         self.by_key[launch.key] = self.changed[launch.key] = launch
 
     def link(self, launch: StoredLaunch, session: int) -> bool:
-        """Returns whether this is news."""
+        """Record that a launch used a session. Returns whether that was not known."""
         if session in launch.sessions:
             return False
         launch.sessions.append(session)
@@ -95,7 +108,7 @@ class Launches:
     def claim(
         self, launch: StoredLaunch, turn: int, at: int, carried: Carried | None = None
     ) -> bool:
-        """Returns whether this is news."""
+        """Record that a launch claims a turn. Returns whether the turn's tie changed."""
         before = self.ties.get(turn, Tie(launch.key, None, False))
         rival = before.rival if before.launch == launch.key else before.rival or launch.key
         tie = Tie(before.launch, rival, before.has_blocks or carried is not None)
@@ -103,7 +116,7 @@ class Launches:
             return False
         self.ties[turn] = tie
         self._db.execute(
-            "INSERT INTO ties VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET"
+            "INSERT INTO ties VALUES (?, ?, ?, ?, ?) ON CONFLICT (turn) DO UPDATE SET"
             " rival = excluded.rival, blocks = coalesce(excluded.blocks, blocks)",
             (turn, tie.launch, tie.rival, at, carried and msgspec.msgpack.encode(carried)),
         )
@@ -113,13 +126,30 @@ class Launches:
         (blob,) = self._db.execute("SELECT blocks FROM ties WHERE turn = ?", (turn,)).fetchone()
         return msgspec.msgpack.decode(blob, type=Carried)
 
+    def sessions_with(self, turns: Iterable[int]) -> list[int]:
+        """The sessions that have a recent call in any of these turns."""
+        self._save_turns()
+        query = "SELECT session FROM turns WHERE turn IN (SELECT value FROM json_each(?))"
+        return [session for (session,) in self._db.execute(query, (as_list(list(turns)),))]
+
+    def exited_unnoticed(self) -> list[StoredLaunch]:
+        """The launches that have sent no exit, but whose process was there and is now gone."""
+        running = (launch for launch in self.by_key.values() if launch.ended is None)
+        return [launch for launch in running if launch.birth and not launch.is_active()]
+
     def save(self) -> None:
         rows = ((key, msgspec.msgpack.encode(launch)) for key, launch in self.changed.items())
         self._db.executemany("REPLACE INTO launches VALUES (?, ?)", rows)
         self.changed = {}
+        self._save_turns()
 
-    def expire(self, before: int, *, spare_active: bool) -> bool:
-        """Returns whether anything went. The caller then loads this object anew."""
+    def _save_turns(self) -> None:
+        rows = ((turn, session, at) for (turn, session), at in self.new_turns.items())
+        self._db.executemany("REPLACE INTO turns VALUES (?, ?, ?)", rows)
+        self.new_turns = {}
+
+    def expire(self, before: int, *, spare_active: bool) -> None:
+        """Delete the launches, ties and turns from before a time. Nothing may be unsaved."""
         old = [
             key
             for key, launch in self.by_key.items()
@@ -128,4 +158,6 @@ class Launches:
         listed = "(SELECT value FROM json_each(?))"
         self._db.execute(f"DELETE FROM launches WHERE key IN {listed}", (as_list(old),))
         query = f"DELETE FROM ties WHERE at < ? OR launch IN {listed}"
-        return bool(self._db.execute(query, (before, as_list(old))).rowcount or old)
+        if self._db.execute(query, (before, as_list(old))).rowcount or old:
+            self._load()
+        self._db.execute("DELETE FROM turns WHERE at < ?", (before,))

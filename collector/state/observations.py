@@ -8,7 +8,8 @@ of the time of a first import.
 import sqlite3
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from itertools import repeat
+from itertools import count, repeat
+from typing import NamedTuple
 
 import msgspec
 import zstandard
@@ -18,6 +19,24 @@ from agentteam.core.model.observation import Observation
 _PAGE_SIZE = 256
 _decode = msgspec.msgpack.Decoder(list[Observation]).decode
 _decode_keys = msgspec.msgpack.Decoder(list[int]).decode
+_stamps = count(1)  # shared, so that a reopened state never repeats a stamp
+
+
+class Span(NamedTuple):
+    """The times of the first and the last of some observations."""
+
+    runtime: str
+    first_at: int
+    last_at: int
+
+
+def span_of(observations: list[Observation]) -> Span:
+    times = [observation.at for observation in observations]
+    return Span(observations[0].runtime, min(times), max(times))
+
+
+def has_root(observations: Iterable[Observation]) -> bool:
+    return any(observation.origin == "root" for observation in observations)
 
 
 class _Page:
@@ -25,17 +44,19 @@ class _Page:
 
     def __init__(self, id: int, session: int, observations: Iterable[Observation]) -> None:
         self.id, self.session = id, session
-        self.observations = {each.key: each for each in observations}
+        self.observations = {observation.key: observation for observation in observations}
 
 
 class Observations:
-    """Changes stay in memory until `save`."""
+    """The stored observations, by key and by session. Changes stay in memory until `save`."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
         self._compress = zstandard.ZstdCompressor(level=-1, write_checksum=True).compress
         self._decompress = zstandard.ZstdDecompressor().decompress
         self._last_id: int = db.execute("SELECT coalesce(max(id), 0) FROM pages").fetchone()[0]
+        self._first_stamp = next(_stamps)
+        self._stamps: dict[int, int] = {}  # by session
         self._reset()
 
     def _reset(self) -> None:
@@ -57,6 +78,26 @@ class Observations:
     def _sessions(self) -> set[int]:
         return set(self.sessions())
 
+    @cached_property
+    def rootless(self) -> dict[int, Span]:
+        """The sessions that have no root call, such as sub-agents whose parent's log is gone."""
+        rows = self._db.execute(
+            "SELECT session, runtime, min(first_at), max(last_at) FROM page_spans"
+            " GROUP BY session HAVING NOT max(has_root)"
+        )
+        return {session: Span(*span) for session, *span in rows}
+
+    def refresh_rootless(self) -> list[Span]:
+        """Update `rootless` for the changed sessions. Returns their spans, as they were and are."""
+        spans = []
+        for session in self.changed_sessions:
+            if before := self.rootless.pop(session, None):
+                spans.append(before)
+            if (found := self.of_session(session)) and not has_root(found):
+                self.rootless[session] = span_of(found)
+                spans.append(self.rootless[session])
+        return spans
+
     def get(self, key: int) -> Observation | None:
         id = self.index.get(key)
         return None if id is None else self._page(id).observations[key]
@@ -69,6 +110,7 @@ class Observations:
         self.index[observation.key] = page.id
 
     def replace(self, observation: Observation) -> None:
+        """Store an observation in the place of the one that has its key."""
         page = self._page(self.index[observation.key])
         self._touch(page)
         if page.session == observation.session:
@@ -77,10 +119,30 @@ class Observations:
             del page.observations[observation.key]
             self.add(observation)
 
+    def remove(self, key: int) -> None:
+        page = self._page(self.index.pop(key))
+        self._touch(page)
+        del page.observations[key]
+
     def of_session(self, session: int) -> list[Observation]:
-        rows = self._db.execute("SELECT id FROM pages WHERE session = ?", (session,))
-        ids = [id for (id,) in rows] + self._new_pages.get(session, [])
-        return [each for id in ids for each in self._page(id).observations.values()]
+        """A session's observations, unsaved changes included. Its pages are cached until `save`."""
+        ids = self._saved_pages(session) + self._new_pages.get(session, [])
+        return [found for id in ids for found in self._page(id).observations.values()]
+
+    def saved_in(self, session: int) -> list[Observation]:
+        """A session's saved observations, for a reader outside a transaction. Nothing is cached."""
+        return [found for id in self._saved_pages(session) for found in self._read(id)[1]]
+
+    def between(self, start: int, end: int) -> Iterator[Observation]:
+        """The saved observations with `start <= at < end`. Nothing is cached."""
+        query = "SELECT page FROM page_spans WHERE last_at >= ? AND first_at < ?"
+        for (id,) in self._db.execute(query, (start, end)).fetchall():
+            yield from (found for found in self._read(id)[1] if start <= found.at < end)
+
+    def sessions_between(self, start: int, end: int) -> list[int]:
+        """The sessions with a saved page that overlaps a range. A pause may span the range."""
+        query = "SELECT DISTINCT session FROM page_spans WHERE last_at >= ? AND first_at < ?"
+        return [session for (session,) in self._db.execute(query, (start, end))]
 
     def sessions(self, *, detail_before: int | None = None) -> Iterator[int]:
         """Every saved session, or those that have detail from before a time."""
@@ -91,28 +153,45 @@ class Observations:
             rows = self._db.execute(query, (detail_before,))
         return (session for (session,) in rows.fetchall())
 
+    def stamp(self, session: int) -> int:
+        """A number that changes whenever the session's saved observations may have changed."""
+        return self._stamps.get(session, self._first_stamp)
+
     def save(self) -> None:
-        self._db.executemany(
-            "REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?)", map(self._row, self._changed.values())
-        )
+        for page in self._changed.values():
+            self._write(page)
+        self._stamps.update(zip(self.changed_sessions, repeat(next(_stamps))))
         self._reset()
 
-    def _row(self, page: _Page) -> tuple[int, int, int, int | None, bytes, bytes]:
-        observations = list(page.observations.values())
-        detail_from = min([each.at for each in observations if each.placement], default=None)
+    def _write(self, page: _Page) -> None:
+        if not (observations := list(page.observations.values())):
+            self._db.execute("DELETE FROM pages WHERE id = ?", (page.id,))
+            self._db.execute("DELETE FROM page_spans WHERE page = ?", (page.id,))
+            return
+        detail_from = min([found.at for found in observations if found.placement], default=None)
         body = self._compress(msgspec.msgpack.encode(observations))
         keys = msgspec.msgpack.encode(list(page.observations))
-        return page.id, page.session, len(observations), detail_from, keys, body
+        row = page.id, page.session, len(observations), detail_from, keys, body
+        self._db.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?)", row)
+        span = page.id, page.session, *span_of(observations), has_root(observations)
+        self._db.execute("REPLACE INTO page_spans VALUES (?, ?, ?, ?, ?, ?)", span)
 
     def _touch(self, page: _Page) -> None:
         self._changed[page.id] = page
         self.changed_sessions.add(page.session)
 
+    def _saved_pages(self, session: int) -> list[int]:
+        rows = self._db.execute("SELECT id FROM pages WHERE session = ?", (session,))
+        return [id for (id,) in rows]
+
+    def _read(self, id: int) -> tuple[int, list[Observation]]:
+        query = "SELECT session, body FROM pages WHERE id = ?"
+        session, body = self._db.execute(query, (id,)).fetchone()
+        return session, _decode(self._decompress(body))
+
     def _page(self, id: int) -> _Page:
         if id not in self._pages:
-            query = "SELECT session, body FROM pages WHERE id = ?"
-            session, body = self._db.execute(query, (id,)).fetchone()
-            self._pages[id] = _Page(id, session, _decode(self._decompress(body)))
+            self._pages[id] = _Page(id, *self._read(id))
         return self._pages[id]
 
     def _page_with_room(self, session: int, *, full: bool) -> _Page:

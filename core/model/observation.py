@@ -31,6 +31,8 @@ FORK_FLAGS = REPLAYED | quality.UNMARKED_FORK  # set by comparing a fork with it
 # The collector sets these, not the log, so reading a line again keeps them.
 COLLECTOR_FLAGS = UNCOUNTED | INHERITED | quality.CONFLICT | OVERFLOW_FLAGS
 
+FORGOTTEN = -1  # the `source` of a call whose log is no longer followed
+
 
 class Detail(Struct, array_like=True, gc=False):
     """What the ledger needs to know about one observation. Kept for seven days."""
@@ -89,3 +91,5 @@ class Observation(Struct, array_like=True, gc=False):
     web_searches: int = 0  # searches that the provider ran, and charges for by the piece
     logged_nano_usd: int | None = None  # the cost that the runtime itself stored
     project: int = 0  # a keyed hash of the project's folder; 0 when unknown
+    source: int = 0  # the key of the log that gave its numbers; 0 for an event, and in format 1
+    revision: int = 0  # of the adapter that last read it

@@ -1,0 +1,1 @@
+"""Correcting what was counted earlier: after an upgrade, or when a folder is forgotten."""

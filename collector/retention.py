@@ -1,0 +1,38 @@
+"""Deletes what the state may no longer keep: detail past seven days, and totals past their age."""
+
+from msgspec.structs import replace
+
+from agentteam.core.clock import BUCKET, DAY, END_OF_TIME, detail_horizon
+
+from . import prometheus_counters
+from .counting.recorder import PROJECTS, CallRecorder
+from .sources.cursors import Sources
+
+
+def totals_horizon(days: int | None, now: int) -> int:
+    """The time before which totals are deleted, or 0 if they are kept forever."""
+    return max(detail_horizon(now) - (days - 7) * DAY - BUCKET, 0) if days else 0
+
+
+def delete_before(
+    recorder: CallRecorder, sources: Sources, detail_before: int, totals_before: int | None
+) -> bool:
+    """Delete detail, and totals if a time is given for them. Returns whether anything was there."""
+    state, store = recorder.state, recorder.observations
+    changes = state.db.total_changes
+    for session in store.sessions(detail_before=detail_before):
+        for call in store.of_session(session):
+            if call.at < detail_before and call.placement:
+                store.replace(replace(call, detail=None, placement=None))
+        store.save()
+    state.points.delete("detail", detail_before)
+    if totals_before is not None:
+        prometheus_counters.carry_over(recorder, totals_before)
+        state.points.delete("totals", totals_before)
+    if totals_before == END_OF_TIME:
+        state.notes.delete(PROJECTS)
+    state.launches.expire(detail_before, spare_active=detail_before < END_OF_TIME)
+    sources.expire(detail_before)
+    if deleted := state.db.total_changes > changes:
+        state.drop_outbox_orphans()
+    return deleted
