@@ -35,6 +35,7 @@ from .repair.forgetting import Forgotten, forget_folder
 from .sources import worker
 from .sources.cursors import Sources, Survey
 from .state import database
+from .state.launches import launch_key
 from .state.notes import Note, Notes
 from .state.outbox import Outbox, enqueue, with_host
 from .state.state import State
@@ -73,10 +74,9 @@ class Collector:
         except BaseException:
             db.close()
             raise
-        self._files = self._file_identities()
         self._pass: LogPass | None = None
         self.survey = Survey([], {}, [], [])
-        self.notices: list[str] = []  # for the user; whoever shows them clears the list
+        self._notices: list[str] = []
         self.version = 0  # grows whenever a report could change
         self.caught_up_at = self.dropped_events = self._expired_to = 0
         self.sending = threading.Lock()  # held while a write to a server is in flight
@@ -88,9 +88,10 @@ class Collector:
         running = self._pass
         return (running.done, running.total) if running else (0, 0)
 
-    def was_replaced(self) -> bool:
-        """Whether the files in the state folder are no longer those that are open."""
-        return self._file_identities() != self._files
+    def take_notices(self) -> list[str]:
+        """Return what the user should be told, once."""
+        notices, self._notices = self._notices, []
+        return notices
 
     def close(self) -> None:
         self.retired = True
@@ -102,7 +103,6 @@ class Collector:
         self._check_embedded()
         self._follow([environment] if environment else [])
         self._take_spool()
-        self._note_exits()
         self._read_logs()
         if self.recorder.projects.history_is_stale:
             with self.entry():
@@ -156,6 +156,10 @@ class Collector:
     def decode_context(self) -> DecodeContext:
         """A context whose hashes are those of this state."""
         return DecodeContext(self._salt, Key.load(self._folder), self.now())
+
+    def run_of_launch(self, launch_id: str) -> str:
+        """The label of a launch's Run, from the id that its events give."""
+        return f"{launch_key(self.decode_context(), launch_id):016x}"
 
     def is_active(self, run: str) -> bool | None:
         launch = self.state.launches.by_key.get(int(run, 16))
@@ -244,17 +248,9 @@ class Collector:
     def _open_recorder(self) -> None:
         self.recorder = CallRecorder(self.state, self.settings, self.epoch, self.decode_context())
 
-    def _file_identities(self) -> list[tuple[int, int] | None]:
-        found: list[tuple[int, int] | None] = []
-        for name in (database.FILE_NAME, *(() if self.tsdb.remote else (embedded.FILE_NAME,))):
-            path = os.path.join(self._folder, name)
-            status = os.stat(path) if os.path.exists(path) else None
-            found.append(status and (status.st_dev, status.st_ino))
-        return found
-
     def _follow(self, environments: list[Mapping[str, str]]) -> None:
         for environment in environments:
-            self.notices += self.sources.followed.learn(environment)
+            self._notices += self.sources.followed.learn(environment)
 
     def _take_events(self, events: "list[tuple[int, Event]]", *, strict: bool) -> "EventBatch":
         from .launches.ingest import EventBatch
@@ -275,14 +271,6 @@ class Collector:
         for file in files:
             file.unlink(missing_ok=True)
 
-    def _note_exits(self) -> None:
-        """End the launches whose process is gone, so that no later call can seem to be theirs."""
-        if exited := self.state.launches.exited_unnoticed():
-            with self.entry() as recorder:
-                for launch in exited:
-                    launch.ended = recorder.ctx.now
-                    recorder.launches.touch(launch, launch.seen)
-
     def _read_logs(self, *, quietly: bool = False) -> None:
         ctx = self.decode_context()
         detail_from = detail_horizon(ctx.now) if Switch.read(self._folder).on else None
@@ -292,7 +280,7 @@ class Collector:
         finally:
             self._pass = None
         if running.outdated and not quietly:
-            self.notices.append(
+            self._notices.append(
                 f"This release reads logs differently, so {running.outdated:,} of them were read "
                 "again. Past totals and project names may have been corrected."
             )

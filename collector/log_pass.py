@@ -1,4 +1,4 @@
-"""One pass over the logs: read what is new in them, and repair what an upgrade reads differently."""
+"""One pass over the logs: read what is new, and repair what an upgrade reads differently."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
@@ -10,7 +10,7 @@ from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.jobs import Decoded, Job
 
 from .counting.recorder import CallRecorder
-from .repair.upgrade import Repair
+from .repair.upgrade import FORMAT_1_DETAIL, Repair, rewrite_detail
 from .sources import coverage
 from .sources.cursors import Problem, Sources, Survey, torn_line
 from .sources.pool import Batch, scan, work_of
@@ -56,6 +56,9 @@ class LogPass:
             if sessions := state.staging.sessions():
                 self.total = self.done + len(sessions) * _REPAIR_WORK
                 self._commit(self._repaired(step, session) for session in sessions)
+        if state.notes.get(FORMAT_1_DETAIL):
+            with self._entry() as recorder:
+                rewrite_detail(recorder)
         return survey._replace(jobs=[])
 
     def _commit(self, steps: Iterator[int]) -> None:

@@ -15,7 +15,7 @@ _EXPIRED = Note("expired counts", _Stored)
 
 
 def high_marks(recorder: CallRecorder) -> Counts:
-    """Return the counters. After a correction downward, one waits until the true total passes it."""
+    """Return the counters. After a correction downward, each waits for the total to pass it."""
     before = _stored(recorder, _HIGH_MARKS)
     marks = _sums(recorder, END_OF_TIME)
     marks.update(_stored(recorder, _EXPIRED))

@@ -1,4 +1,8 @@
-"""A damaged database is set aside, never deleted, and rebuilt from whatever else there is."""
+"""Recovers from a damaged database: the file is set aside, never deleted, and then rebuilt.
+
+An error only raises the suspicion of damage. A file is set aside only if a check of its own fails,
+since a bug in this program must not cost the user their Runs.
+"""
 
 import os
 import sqlite3
@@ -8,23 +12,24 @@ from pathlib import Path
 import msgspec
 import zstandard
 
-from agentteam.collector.state import database
+from agentteam.collector.state.integrity import check_rows
 from agentteam.core.clock import iso
-from agentteam.tsdb import embedded
+from agentteam.core.errors import ProductError
+from agentteam.core.home.layout import DAMAGED, EMBEDDED_TSDB, STATE_DATABASE
 from agentteam.tsdb.point_table import ChecksumError, PointTable
 
-DAMAGED = ".damaged-"
 _REBUILT = {
-    database.FILE_NAME: (
+    STATE_DATABASE: (
         "The totals in the TSDB are intact, and sessions are read again from the logs that are "
         "still there. Runs could not be rebuilt."
     ),
-    embedded.FILE_NAME: "Its totals and Runs were rebuilt from the collector's state.",
+    EMBEDDED_TSDB: "Its totals and Runs were rebuilt from the collector's state.",
 }
 _BOTH = "Only the usage whose logs are still there could be rebuilt, without its Runs."
 
 
 def is_damage(error: BaseException) -> bool:
+    """Whether damage to a file could have caused this error."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     unreadable_row = isinstance(error, zstandard.ZstdError | msgspec.DecodeError | ChecksumError)
     # SQLite reads a row whose bytes were zeroed as NULLs, and finds nothing wrong with it.
@@ -36,11 +41,15 @@ def is_damage(error: BaseException) -> bool:
 
 
 def set_aside_damaged(folder: str, now: int) -> list[str]:
-    """Returns what to tell the user."""
-    # Damage that neither check finds is in one of the state's other rows.
-    damaged = [name for name in _REBUILT if not _is_sound(Path(folder, name))] or [
-        database.FILE_NAME
-    ]
+    """Rename each database that fails its checks, and return what to tell the user.
+
+    Raises ProductError if both pass: then the error that led here was not damage.
+    """
+    if not (damaged := [name for name in _REBUILT if not _is_sound(Path(folder, name))]):
+        raise ProductError(
+            f"the state in {folder} passes its checks but could not be read, which is probably a "
+            "bug in agentteam-token. Nothing was changed. Please report it, or try another release."
+        )
     notices = []
     for name in damaged:
         path = os.path.join(folder, name)
@@ -58,7 +67,11 @@ def _is_sound(path: Path) -> bool:
         return True
     try:
         with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as db:
-            whole = db.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
-            return whole and all(point.sample for point in PointTable(db).select(""))
-    except (sqlite3.DatabaseError, KeyError, TypeError, ValueError):
+            if db.execute("PRAGMA integrity_check(1)").fetchone() != ("ok",):
+                return False
+            PointTable(db).check()
+            if path.name == STATE_DATABASE:
+                check_rows(db)
+    except (sqlite3.DatabaseError, zstandard.ZstdError, msgspec.DecodeError, TypeError, ValueError):
         return False
+    return True

@@ -4,12 +4,13 @@ import os
 import threading
 from collections.abc import Sequence
 
+from agentteam.core.home.layout import EMBEDDED_TSDB
+
 from . import point_table
 from .port import Point, ReadResult, Selection, StoreLimits
 from .schema import Family
 from .sqlite import connect, scrub, transaction
 
-FILE_NAME = "tsdb.sqlite"
 _MIGRATIONS = (
     f"""{point_table.TABLES};
     CREATE TABLE store (identity TEXT);
@@ -23,7 +24,7 @@ class Embedded:
     remote, durable = False, True
 
     def __init__(self, folder: str) -> None:
-        self._db = connect(os.path.join(folder, FILE_NAME), _MIGRATIONS)
+        self._db = connect(os.path.join(folder, EMBEDDED_TSDB), _MIGRATIONS)
         self._points = point_table.PointTable(self._db)
         self._lock = threading.Lock()
         # A file that was lost and created again is another store, which has to be filled again.

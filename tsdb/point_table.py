@@ -119,6 +119,12 @@ class PointTable:
         names = [measurement.name for measurement in measurements]
         return self.select(f"WHERE measurement IN ({','.join('?' * len(names))})", *names)
 
+    def check(self) -> None:
+        """Raise ChecksumError if any point is not as it was written."""
+        query = "SELECT labels, sample, checksum FROM points JOIN series ON id = series"
+        for labels, sample, checksum in self._db.execute(query):
+            _checked(crc32(labels), [(sample, checksum)])
+
     def digest(self) -> tuple[int, int]:
         """The number of points and the sum of their revisions: any write or loss changes one."""
         query = "SELECT count(*), coalesce(sum(revision), 0) FROM points"

@@ -65,7 +65,9 @@ class CallRecorder:
         self.launches = state.launches
         self.accumulator = PointAccumulator(self.points)
         self.detail_points = DetailPoints(self.accumulator, epoch)
-        self.projects = Projects(state.notes.get(PROJECTS) or ProjectTable(), settings.projects, ctx)
+        self.projects = Projects(
+            state.notes.get(PROJECTS) or ProjectTable(), settings.projects, ctx
+        )
         series = list(map(UsageLabels._make, self.points.series_of(USAGE)))
         self._agents = _Names((labels.agent for labels in series), settings.limits.agents)
         models = (labels.model for labels in series if not labels.model.startswith("unknown/"))
@@ -81,7 +83,7 @@ class CallRecorder:
         return at >= self.horizon and self.switch.keeps(at)
 
     def offer(self, found: list[Observation]) -> None:
-        """Enter observations that were just read or sent. They may repeat or revise stored calls."""
+        """Enter observations that were just read or sent, which may repeat stored calls."""
         store = self.observations
         known = store.index
         for call in found:

@@ -125,7 +125,7 @@ class _StoredHistory:
         for labels, samples in totals.series.items():
             series = UsageLabels._make(labels)
             for point in map(UsageSample._make, samples):
-                counts = point.input, point.cache_read, point.cache_write, point.output, 0
+                counts: Counts = point.input, point.cache_read, point.cache_write, point.output, 0
                 unseen[series.origin == "root", series.agent].append((series.model, counts))
         for call in state.observations.between(start, end):
             if (call.runtime, call.kind) == (runtime, "invocation") and not call.flags & UNCOUNTED:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from agentteam.collector.counting.recorder import CallRecorder
 from agentteam.collector.counting.unlisted_calls import session_turn
-from agentteam.collector.state.launches import Carried, StoredLaunch
+from agentteam.collector.state.launches import Carried, StoredLaunch, launch_key
 from agentteam.core import limits
 from agentteam.core.errors import InputError
 from agentteam.core.model import blocks, quality
@@ -98,7 +98,7 @@ class EventBatch:
 
     def _key_of(self, launch_id: str) -> int:
         if launch_id not in self._keys:
-            self._keys[launch_id] = self._ctx.hash(f"launch {launch_id}")
+            self._keys[launch_id] = launch_key(self._ctx, launch_id)
         return self._keys[launch_id]
 
     def _find(self, launch_id: str) -> StoredLaunch:

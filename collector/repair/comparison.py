@@ -83,7 +83,7 @@ def corrected(old: Observation, new: Observation) -> Observation:
 
 
 def with_launches(added: list[Observation], stored: Iterable[Observation]) -> list[Observation]:
-    """Give newly found calls the launch of their turn's other calls, whose ties may have expired."""
+    """Give newly found calls the launch of their turn's other calls, as its tie may be gone."""
     by_turn = {old.turn: old for old in stored if old.turn and old.named}
     return [
         replace(new, named=peer.named, flags=new.flags | peer.flags & SHADOWED)

@@ -24,7 +24,9 @@ def times_missing_from(paths: Iterable[str], times: Iterable[int]) -> set[int]:
                 text = b""
                 while missing and (more := file.read(MIB)):
                     text = text[-_OVERLAP:] + more
-                    missing -= {spellings[found] for found in spellings.keys() & _TIME.findall(text)}
+                    missing -= {
+                        spellings[found] for found in spellings.keys() & _TIME.findall(text)
+                    }
         except OSError:
             continue  # what it may hold stays missing
     return missing

@@ -13,8 +13,10 @@ from agentteam.collector.counting.merge import is_same_call, merged
 from agentteam.collector.counting.recorder import CallRecorder
 from agentteam.collector.counting.unlisted_calls import is_remainder_of
 from agentteam.collector.sources.cursors import Sources
+from agentteam.collector.state.notes import Note
 from agentteam.collector.state.observations import span_of
 from agentteam.collector.state.provenance import Rereading, SessionRevision
+from agentteam.core.clock import END_OF_TIME
 from agentteam.core.model import quality
 from agentteam.core.model.observation import FORGOTTEN, SENT, VOID, Observation
 from agentteam.runtimes.logs.jobs import Decoded, Job
@@ -22,6 +24,14 @@ from agentteam.runtimes.logs.sessions import Snapshot
 
 from .comparison import Comparison, compare, corrected, is_lesser_report, with_launches
 from .record_times import times_missing_from
+
+FORMAT_1_DETAIL = Note("format 1 detail", bool)  # set by the migration, if there is any
+
+
+def rewrite_detail(recorder: CallRecorder) -> None:
+    """Write the detail of format 1 again, which adds the series that it lacked."""
+    recorder.reattribute(recorder.observations.sessions(detail_before=END_OF_TIME), ())
+    recorder.state.notes.delete(FORMAT_1_DETAIL)
 
 
 class Repair:
@@ -31,7 +41,7 @@ class Repair:
         self._recorder, self._sources, self._state = recorder, sources, recorder.state
 
     def stage(self, job: Job, decoded: Decoded, sessions: set[int], revision: int) -> Decoded:
-        """Stage what a log says about sessions that need repair. Returns the rest, to be counted."""
+        """Stage what a log says about sessions that need repair. Returns the rest."""
         counted, stale, kept = self._state.session_sources, set(), {}
         for session in sessions:
             if (known := counted.revisions.get(session)) is None:

@@ -40,7 +40,9 @@ def note_pass(recorder: CallRecorder, survey: Survey, just_learned: set[Root]) -
     for (runtime, folder), oldest in survey.oldest_change.items():
         is_known = runtime in in_use and (runtime, folder) not in just_learned
         if is_known and (lifetime := ADAPTERS[runtime].log_lifetime(folder)) is not None:
-            recorder.offer(list(_gaps(recorder.ctx, runtime, last_pass, min(oldest, now - lifetime))))
+            recorder.offer(
+                list(_gaps(recorder.ctx, runtime, last_pass, min(oldest, now - lifetime)))
+            )
 
 
 def _gaps(ctx: DecodeContext, runtime: str, start: int, end: int) -> Iterator[Observation]:

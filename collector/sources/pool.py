@@ -12,8 +12,7 @@ import msgspec
 from agentteam.core.errors import ProductError
 from agentteam.core.limits import MIB
 from agentteam.runtimes.logs.decode_context import DecodeContext
-from agentteam.runtimes.logs.jobs import Decoded
-from agentteam.runtimes.logs.jobs import Job
+from agentteam.runtimes.logs.jobs import Decoded, Job
 
 from . import worker as worker_program
 

@@ -1,4 +1,4 @@
-"""The folders in which logs are looked for: those in the settings, and those learned from callers."""
+"""The folders that are searched for logs: those in the settings, and those of callers."""
 
 import glob
 import os

@@ -10,8 +10,7 @@ import msgspec
 
 from agentteam.runtimes.adapters import ADAPTERS
 from agentteam.runtimes.logs.decode_context import DecodeContext
-from agentteam.runtimes.logs.jobs import Decoded
-from agentteam.runtimes.logs.jobs import Job
+from agentteam.runtimes.logs.jobs import Decoded, Job
 
 
 def read(job: Job, ctx: DecodeContext) -> Decoded:

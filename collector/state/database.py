@@ -11,10 +11,9 @@ from typing import TypeVar
 import msgspec
 import zstandard
 
+from agentteam.core.home.layout import STATE_DATABASE
 from agentteam.tsdb import point_table
 from agentteam.tsdb.sqlite import connect, run_statements
-
-FILE_NAME = "state.sqlite"
 
 _FORMAT_1 = f"""{point_table.TABLES};
     CREATE TABLE outbox (
@@ -65,6 +64,7 @@ _FORMAT_2 = """
     CREATE TABLE staged (session INTEGER, body BLOB);
     CREATE INDEX staged_by_session ON staged (session);
     CREATE TABLE ceded (bucket INTEGER PRIMARY KEY, body BLOB);
+    INSERT INTO notes SELECT 'format 1 detail', x'c3' FROM pages WHERE detail_from LIMIT 1;
     UPDATE notes SET name = replace(name, ' evidence', ' detail') WHERE name IN
         ('shed evidence', 'reconciled evidence', 'expired evidence', 'told of evidence')"""
 
@@ -98,7 +98,7 @@ T = TypeVar("T")
 
 
 def open_state(folder: str) -> sqlite3.Connection:
-    return connect(os.path.join(folder, FILE_NAME), (_FORMAT_1, _to_format_2))
+    return connect(os.path.join(folder, STATE_DATABASE), (_FORMAT_1, _to_format_2))
 
 
 def read_note(db: sqlite3.Connection, name: str, kind: type[T]) -> T | None:

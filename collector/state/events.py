@@ -21,7 +21,9 @@ class EventMemory:
     def counter(self, scope: int) -> CumulativeCounter:
         """The stored counter of a scope, or a new counter."""
         row = self._db.execute("SELECT counter FROM counters WHERE scope = ?", (scope,)).fetchone()
-        return msgspec.msgpack.decode(row[0], type=CumulativeCounter) if row else CumulativeCounter()
+        return (
+            msgspec.msgpack.decode(row[0], type=CumulativeCounter) if row else CumulativeCounter()
+        )
 
     def save_counters(self, counters: Mapping[int, CumulativeCounter]) -> None:
         rows = ((scope, msgspec.msgpack.encode(counter)) for scope, counter in counters.items())

@@ -9,8 +9,13 @@ from msgspec import Struct
 
 from agentteam.core.model.blocks import Block
 from agentteam.core.processes import birth_of
+from agentteam.runtimes.logs.decode_context import DecodeContext
 
 from .database import as_list
+
+
+def launch_key(ctx: DecodeContext, launch_id: str) -> int:
+    return ctx.hash(f"launch {launch_id}")
 
 
 class StoredLaunch(Struct, array_like=True):
@@ -131,11 +136,6 @@ class Launches:
         self._save_turns()
         query = "SELECT session FROM turns WHERE turn IN (SELECT value FROM json_each(?))"
         return [session for (session,) in self._db.execute(query, (as_list(list(turns)),))]
-
-    def exited_unnoticed(self) -> list[StoredLaunch]:
-        """The launches that have sent no exit, but whose process was there and is now gone."""
-        running = (launch for launch in self.by_key.values() if launch.ended is None)
-        return [launch for launch in running if launch.birth and not launch.is_active()]
 
     def save(self) -> None:
         rows = ((key, msgspec.msgpack.encode(launch)) for key, launch in self.changed.items())

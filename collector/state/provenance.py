@@ -41,7 +41,7 @@ class SessionRevision(NamedTuple):
     """How a session was counted."""
 
     revision: int  # of the adapter
-    # If set, its logs were incomplete at an upgrade, and its calls up to this time stay as they are.
+    # If set, its logs were incomplete at an upgrade, so its calls up to this time stay unchanged.
     kept_until: int = 0
 
 

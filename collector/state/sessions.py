@@ -35,7 +35,9 @@ class Lineages:
 
     def replaying_forks(self, parent: int) -> list[Lineage]:
         """The forks of a session that may repeat its calls, earliest first."""
-        query = "SELECT * FROM lineages WHERE parent = ? AND replays_by ORDER BY replays_by, session"
+        query = (
+            "SELECT * FROM lineages WHERE parent = ? AND replays_by ORDER BY replays_by, session"
+        )
         return [Lineage(*row) for row in self._db.execute(query, (parent,))]
 
     def parents_affected_by(self, sessions: Collection[int]) -> list[int]:
@@ -100,7 +102,9 @@ class Snapshots:
         return {
             generation
             for runtime, generation, last in (self._db.execute(query) if by_runtime else ())
-            if any(generation <= end and start <= last for start, end in by_runtime.get(runtime, ()))
+            if any(
+                generation <= end and start <= last for start, end in by_runtime.get(runtime, ())
+            )
         }
 
     def _select(self, column: str, value: int) -> list[Snapshot]:

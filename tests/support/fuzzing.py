@@ -181,7 +181,7 @@ def unexplained(report):
     def nulls(figures, run_ref=None):
         named = {flag["field"] for flag in report["dataQuality"] if flag.get("runRef") == run_ref}
         for key, value in figures.items():
-            if key in named or key in ("gauge", "calls" if run_ref else "", "ledger"):
+            if key in named or key in ("gauge", "calls" if run_ref else "", "ledger", "folder"):
                 continue
             if value is None:
                 yield key

@@ -10,6 +10,7 @@ from agentteam.collector.sources import pool
 from agentteam.core import limits
 from agentteam.core.clock import DAY
 from agentteam.runtimes.logs import jsonl as tailing
+from agentteam.runtimes.logs.decoder import LogDecoder
 from support.logs import (
     answer,
     claude_line,
@@ -71,10 +72,10 @@ def test_a_log_that_changes_in_mid_read_ends_exact(machine, monkeypatch, action)
     monkeypatch.setattr(tailing, "_CHUNK", 1000)
     log = [answer(str(n), n) for n in range(200)]
     path = machine.write(claude_path(), log)
-    take = tailing.LogDecoder.take
+    take = LogDecoder.take
 
     def interfere(self, piece):
-        monkeypatch.setattr(tailing.LogDecoder, "take", take)
+        monkeypatch.setattr(LogDecoder, "take", take)
         if action == "truncate":
             os.truncate(path, 20_001)
         else:
@@ -83,7 +84,7 @@ def test_a_log_that_changes_in_mid_read_ends_exact(machine, monkeypatch, action)
             machine.write(claude_path(), log[100:])
         take(self, piece)
 
-    monkeypatch.setattr(tailing.LogDecoder, "take", interfere)
+    monkeypatch.setattr(LogDecoder, "take", interfere)
     machine.usage()
     if action == "truncate":
         machine.write(claude_path(), log)
