@@ -17,6 +17,7 @@ from .cursors import Survey
 from .roots import Root
 
 _COLLECTED_AT = Note("collected at", int)  # the last pass, to within an hour
+_SESSION = "uncovered days"  # the gaps belong to no real session
 
 
 def is_due(state: State, now: int) -> bool:
@@ -31,9 +32,15 @@ def note_pass(recorder: CallRecorder, survey: Survey, just_learned: set[Root]) -
     oldest log's last change can be uncovered.
     """
     state, now = recorder.state, recorder.ctx.now
-    changes = (cursor.signature[2] // 1_000_000 for cursor, _ in state.cursors.by_source.values())
-    last_pass = state.notes.get(_COLLECTED_AT) or max(changes, default=now)  # format 1 has no note
+    noted = state.notes.get(_COLLECTED_AT) or 0
     state.notes.set(_COLLECTED_AT, now)
+    if now < noted:  # the clock was ahead, so the days since are not over yet
+        for gap in recorder.observations.of_session(recorder.ctx.hash(_SESSION)):
+            if gap.at > now - DAY:
+                recorder.withdraw(gap)
+    # The latest call that was read corrects a clock that was behind. Format 1 has nothing else.
+    calls = (cursor.latest for cursor, _ in state.cursors.by_source.values())
+    last_pass = max(noted, max(calls, default=0)) or now
     if now - last_pass < DAY:
         return
     in_use = {USAGE.label(labels, "runtime") for labels in state.points.series_of(USAGE)}
@@ -47,7 +54,7 @@ def note_pass(recorder: CallRecorder, survey: Survey, just_learned: set[Root]) -
 
 def _gaps(ctx: DecodeContext, runtime: str, start: int, end: int) -> Iterator[Observation]:
     """One gap a day, so that a report of any of these days is flagged."""
-    session = ctx.session(runtime, "uncovered days")
+    session = ctx.hash(_SESSION)
     for at in range(start, end, DAY):
         key = ctx.hash(f"uncovered {runtime} {at}")
         flags = quality.UNCOVERED

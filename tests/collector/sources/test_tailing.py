@@ -230,7 +230,7 @@ def test_a_worktree_or_subfolder_counts_as_its_repository(machine):
     folders = [
         repository / "src",
         repository.with_name("feature"),
-        "/gone/shop/.claude/worktrees/x",
+        repository / ".claude/worktrees/removed",
     ]
     for number, cwd in enumerate(folders):
         machine.write(claude_path(f"s{number}"), [answer(str(number), 1, cwd=str(cwd))])
