@@ -74,6 +74,12 @@ class TestFallbacks:
         assert by(machine, "model") == {SONNET: 130, FABLE: 500}
         assert (machine.usage()["totals"]["calls"], codes(machine.usage())) == (2, set())
 
+    def test_a_stream_that_began_on_the_refusing_model_is_revised(self, machine):
+        machine.write(claude_path(), [answer("a", 1, (500, 0, 0, 1), model=FABLE, stop=None)])
+        machine.usage()
+        machine.write(claude_path(), [self.response(60)], append=True)
+        assert by(machine, "model") == {SONNET: 130, FABLE: 500}
+
     @pytest.mark.parametrize(("category", "input"), [("bio", 630), ("cyber", 130), (None, 130)])
     def test_an_attempt_refused_at_once_counts_only_if_billed(self, machine, category, input):
         block = {"type": "fallback", "from": {"model": FABLE}, "trigger": {"category": category}}
