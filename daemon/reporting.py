@@ -37,27 +37,46 @@ class Reporting:
         self._service = service
         self.refs = Refs()
 
-    def usage(self, request: UsageRequest, environment: Environment = None) -> UsageReport:
+    def usage(
+        self, request: UsageRequest, environment: Environment = None, *, with_folders: bool = False
+    ) -> UsageReport:
+        """Build the totals. `with_folders` adds projects' folders, for local reports only."""
+
         def report(collector: Collector, query: Query, status: CollectorStatus) -> UsageReport:
             first_weekday = self._service.settings.first_weekday
             return usage_report(request, query, self._service.prices, status, first_weekday)
 
         load_tables()  # slow the first time, so it is done before the lock is taken
-        return self.build(report, environment, request.host)
+        return self.build(
+            report, environment, request.host, with_folders=with_folders and "agent" in request.by
+        )
 
     def analyze(self, request: AnalyzeRequest, environment: Environment = None) -> Analysis:
         """Build an analysis, leaving the detail switch as it is."""
         service = self._service
 
         def report(collector: Collector, query: Query, status: CollectorStatus) -> Analysis:
+            own_run = collector.run_of_launch(request.launch) if request.launch else None
             context = ReportContext(
-                self.refs, service.key, service.switch.on, collector.is_active, service.prices
+                self.refs,
+                service.key,
+                service.switch.on,
+                collector.is_active,
+                service.prices,
+                own_run,
             )
             return analysis_report(request, query, context, status)
 
         return self.build(report, environment)
 
-    def build(self, builder: Builder[T], environment: Environment, host: str | None = None) -> T:
+    def build(
+        self,
+        builder: Builder[T],
+        environment: Environment,
+        host: str | None = None,
+        *,
+        with_folders: bool = False,
+    ) -> T:
         """Read what is new in the logs, then run a report builder.
 
         On a TSDB server the builder runs outside the service's lock, so that a slow server holds
@@ -71,7 +90,10 @@ class Reporting:
             own_host_only = host in (None, collector.host)
             read_through = ReadThrough(sender.server, own_host_only) if sender else None
             query = Query(read_through or service.tsdb, collector.host, collector.epoch, budget)
-            run = partial(builder, collector, query, self._status(collector, read_through))
+            status = self._status(collector, read_through)
+            if with_folders:
+                status = status._replace(folders=collector.project_folders())
+            run = partial(builder, collector, query, status)
             if read_through:
                 return run
             report = run()

@@ -90,6 +90,8 @@ class Service:
                 result = work(self._open())
             finally:
                 gc.enable()
+                for notice in self._collector.take_notices() if self._collector else ():
+                    self.notify(notice)
         if deliver and (sender := self.sender) is not None:
             sender.has_pending |= version != self.version
             self.wake_sender()

@@ -25,6 +25,7 @@ COMMANDS = {
     "demo": (IN_CLIENT, "try it on sample data"),
     "doctor": (IN_DAEMON, "which logs were found, and what was skipped"),
     "daemon": (IN_CLIENT, "start, stop or inspect the daemon by hand"),
+    "forget": (IN_CLIENT, "stop following a folder of logs, and take its usage back"),
     "erase": (IN_CLIENT, "delete the stored detail, or everything"),
     "schema": (IN_CLIENT, "print a JSON Schema"),
     "completion": (IN_CLIENT, "print a shell completion script"),

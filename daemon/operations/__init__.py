@@ -37,6 +37,13 @@ SWITCH = Operation(
 ERASE = Operation(
     "erase", collection.EraseRequest, Nothing, collection.erase, refused_to_agents="erase data"
 )
+FORGET = Operation(
+    "forget",
+    collection.ForgetRequest,
+    collection.Forgotten,
+    collection.forget,
+    refused_to_agents="take usage back",
+)
 EXPORT = Operation("export", AnalyzeRequest, Raw, portable.export, _PAGE)
 COMPARE = Operation(
     "compare", portable.Pair, Raw, portable.compare, _PAGE, most_bytes=4 * limits.ARTIFACT_BYTES

@@ -1,10 +1,13 @@
 """The operations that change what is collected and stored."""
 
+import os
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
+from agentteam.core.errors import InputError
 from agentteam.core.home.switch import Switch
+from agentteam.runtimes.environment import log_environment
 
 from .operation import Caller, Nothing
 
@@ -38,6 +41,21 @@ class EraseRequest(Struct, forbid_unknown_fields=True):
     totals: bool = False
 
 
+class ForgetRequest(Struct, forbid_unknown_fields=True):
+    """The absolute path of a folder that is no longer to be followed."""
+
+    folder: str
+
+
+class Forgotten(Struct):
+    """The folders that were forgotten, and the sessions and tokens that were taken back."""
+
+    folders: list[str]
+    sessions: int
+    input: int
+    output: int
+
+
 def ingest(service: "Service", body: bytes, caller: Caller) -> Ingested:
     from agentteam.core.model.events import decode_events
 
@@ -51,6 +69,14 @@ def switch(service: "Service", request: SwitchRequest, caller: Caller) -> Switch
         caller.require_person("change detailed collection")
         service.turn(on=request.on)
     return SwitchState("on" if service.switch.on else "off")
+
+
+def forget(service: "Service", request: ForgetRequest, caller: Caller) -> Forgotten:
+    if not os.path.isabs(request.folder):
+        raise InputError("`folder` must be an absolute path")
+    environment = caller.environment or log_environment()
+    taken = service.use(lambda collector: collector.forget(request.folder, environment))
+    return Forgotten(**taken._asdict())
 
 
 def erase(service: "Service", request: EraseRequest, caller: Caller) -> Nothing:

@@ -131,7 +131,10 @@ def _describe(service: "Service", collector: "Collector") -> Diagnosis:
             if (unlogged := ADAPTERS[runtime].unlogged)
         ],
         prices=_prices(service, collector),
-        projects=[],
+        projects=[
+            Project(name=name, folder=_valid(folder))
+            for name, folder in sorted(collector.project_folders().items())
+        ],
         skipped=skipped[:_MOST_SKIPPED],
         schedules=last_results(service.folder, service.settings.schedules),
         warnings=warnings,

@@ -29,7 +29,7 @@ class ScheduleRequest(Struct, forbid_unknown_fields=True):
 
 
 def usage(service: "Service", request: UsageRequest, caller: Caller) -> UsageReport:
-    return service.reports.usage(request, caller.environment)
+    return service.reports.usage(request, caller.environment, with_folders=True)
 
 
 def analyze(service: "Service", request: AnalyzeAndSwitch, caller: Caller) -> Analysis:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.logs import answer, claude_path
 from support.machine import lines
 
 pytestmark = pytest.mark.slow
@@ -24,3 +25,17 @@ def test_only_runtimes_with_logs_have_their_limits_listed(machine):
     machine.write(".codex/sessions/2026/01/01/rollout-a.jsonl", "")
     [limit] = machine.cli_json("doctor")["runtimeLimits"]
     assert limit["runtime"] == "codex" and limit["neverLogs"] in machine.cli("doctor").stdout
+
+
+def test_two_projects_with_one_name_are_told_apart_by_folder(machine):
+    folders = [machine.home / client / "api" for client in ("a", "b")]
+    for number, folder in enumerate(folders):
+        (folder / ".git").mkdir(parents=True)
+        call = answer(f"p{number}", 0, cwd=str(folder), sessionId=f"p{number}")
+        machine.write(claude_path(f"p{number}"), [call])
+    projects = {row["folder"]: row["name"] for row in machine.cli_json("doctor")["projects"]}
+    names = [projects[str(folder)] for folder in folders]
+    rows = machine.cli_json("usage", "--all", "--by", "agent")["rows"]
+    assert [{row["agent"]: row["folder"] for row in rows}[name] for name in names] == [
+        str(folder) for folder in folders
+    ]
