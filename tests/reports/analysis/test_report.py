@@ -220,3 +220,12 @@ class TestPrivacy:
     def test_p6_reports_come_from_the_tsdb_alone(self, machine, run_label):
         machine.service.tsdb.delete("detail", "", machine.now + DAY)
         assert machine.analyze()["runs"] == []
+
+
+def test_current_is_the_callers_own_run_and_never_the_latest(machine):
+    machine.analyze()
+    machine.ingest(launch("mine"), used(1, name="mine"), launch("later", 5), used(20, name="later"))
+    assert machine.analyze(run="current", launch="mine", as_agent=True)["runs"][0]["input"] == 1
+    for launch_id in (None, "unknown"):
+        with pytest.raises(InputError, match="`current` is the Run that this command runs inside"):
+            machine.analyze(run="current", launch=launch_id)
