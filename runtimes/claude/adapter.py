@@ -14,7 +14,7 @@ from agentteam.runtimes.logs.jsonl import read_log
 from agentteam.runtimes.logs.walk import Signature, Walker
 
 from .decoder import ClaudeDecoder
-from .spec import DESKTOP_SESSIONS, SPEC
+from .spec import DESKTOP_SESSIONS
 
 
 class _Settings(msgspec.Struct, rename="camel"):
@@ -54,8 +54,6 @@ def _log_lifetime(root: str) -> int | None:
 
 
 ADAPTER = Adapter(
-    runtime=SPEC.name,
-    title=SPEC.title,
     revision=1,
     capabilities=(
         Capabilities(
@@ -83,8 +81,6 @@ ADAPTER = Adapter(
     ),
     tested_versions=("2.1.358",),
     unlogged=None,
-    roots=SPEC.log_roots,
-    log_folders=SPEC.log_folders,
     discover=_discover,
     read=partial(read_log, ClaudeDecoder),
     log_lifetime=_log_lifetime,

@@ -17,8 +17,6 @@ def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
 
 
 ADAPTER = Adapter(
-    runtime=SPEC.name,
-    title=SPEC.title,
     revision=1,
     capabilities=(
         Capabilities(
@@ -46,8 +44,6 @@ ADAPTER = Adapter(
     ),
     tested_versions=("0.177.4",),
     unlogged="title calls, and calls that are cut or killed",
-    roots=SPEC.log_roots,
-    log_folders=SPEC.log_folders,
     discover=_discover,
     read=partial(read_log, CodexDecoder),
 )

@@ -8,7 +8,6 @@ from agentteam.runtimes.logs.jsonl import read_log
 from agentteam.runtimes.logs.walk import Signature, Walker
 
 from .decoder import KimiDecoder
-from .spec import SPEC
 
 
 def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
@@ -16,8 +15,6 @@ def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
 
 
 ADAPTER = Adapter(
-    runtime=SPEC.name,
-    title=SPEC.title,
     revision=1,
     capabilities=(
         Capabilities(
@@ -45,8 +42,6 @@ ADAPTER = Adapter(
     ),
     tested_versions=("1.5",),  # its log names the wire protocol, not the release
     unlogged="a stream that is cut and retried",
-    roots=SPEC.log_roots,
-    log_folders=SPEC.log_folders,
     discover=_discover,
     read=partial(read_log, KimiDecoder),
 )

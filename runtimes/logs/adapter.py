@@ -1,26 +1,11 @@
 """`Adapter`: how to find and read one runtime's logs, and what its records mean."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from .decode_context import DecodeContext
-from .jobs import Cursor, Decoded, Job
-from .sessions import NO_COUNTS, Counts, Lineage, Snapshot, add_counts
+from .jobs import Decoded, Job
 from .walk import Signature, Walker
-
-__all__ = [
-    "NO_COUNTS",
-    "Adapter",
-    "Capabilities",
-    "Counts",
-    "Cursor",
-    "DecodeContext",
-    "Decoded",
-    "Job",
-    "Lineage",
-    "Snapshot",
-    "add_counts",
-]
 
 
 class Capabilities(NamedTuple):
@@ -40,16 +25,12 @@ class Capabilities(NamedTuple):
 class Adapter(NamedTuple):
     """Finds and decodes one runtime's logs. Counting is left to the collector."""
 
-    runtime: str
-    title: str
     # Raise this whenever a log would now be counted differently: logs that an earlier revision
     # counted are then read again. A state that records no revision counts as revision 0.
     revision: int
     capabilities: tuple[Capabilities, ...]
     tested_versions: tuple[str, ...]
     unlogged: str | None  # the kinds of call that the runtime never logs
-    roots: Callable[[Mapping[str, str]], list[str]]
-    log_folders: tuple[str, ...]
     discover: Callable[[str, Walker], Iterator[tuple[str, Signature]]]  # the logs under one root
     read: Callable[[Job, DecodeContext], Decoded]
     # For a root: how many ms after a log's last change the runtime deletes it, or None if never.

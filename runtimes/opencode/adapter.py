@@ -9,7 +9,6 @@ from agentteam.runtimes.logs.jobs import Decoded, Job
 from agentteam.runtimes.logs.walk import Signature, Walker
 
 from . import database, files
-from .spec import SPEC
 
 
 def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
@@ -30,8 +29,6 @@ def _read(job: Job, ctx: DecodeContext) -> Decoded:
 
 
 ADAPTER = Adapter(
-    runtime=SPEC.name,
-    title=SPEC.title,
     revision=1,
     capabilities=(
         Capabilities(
@@ -59,8 +56,6 @@ ADAPTER = Adapter(
     ),
     tested_versions=("1.1.65", "1.3.2", "1.19.5"),
     unlogged="title calls",
-    roots=SPEC.log_roots,
-    log_folders=SPEC.log_folders,
     discover=_discover,
     read=_read,
 )

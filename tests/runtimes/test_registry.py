@@ -22,9 +22,8 @@ SPEC = ToySpec()
 """
 TOY_ADAPTER = """
 from agentteam.core.model.observation import Observation
-from agentteam.runtimes.logs.adapter import Adapter, Cursor, Decoded
-
-from .spec import SPEC
+from agentteam.runtimes.logs.adapter import Adapter
+from agentteam.runtimes.logs.jobs import Cursor, Decoded
 
 def read(job, ctx):
     with open(job.path) as log:
@@ -37,14 +36,10 @@ def read(job, ctx):
     return Decoded(Cursor(job.signature), [call])
 
 ADAPTER = Adapter(
-    runtime="toy",
-    title=SPEC.title,
     revision=1,
     capabilities=(),
     tested_versions=(),
     unlogged=None,
-    roots=SPEC.log_roots,
-    log_folders=SPEC.log_folders,
     discover=lambda root, walker: walker.files(root, ".count"),
     read=read,
 )
