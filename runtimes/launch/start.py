@@ -20,8 +20,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .launcher import Launcher
 
-__all__ = ["recognize", "say", "start"]
-
 
 def start(
     state_folder: str,

@@ -1,5 +1,6 @@
 """Each Run's root input, output and invocation count equal the provider's ledger (R1 to R5)."""
 
+import json
 import shlex
 import signal
 import threading
@@ -208,6 +209,22 @@ def test_with_hooks_off_a_new_session_is_tied_and_a_resumed_one_is_not(box, runt
     assert "no figures" in warned
     assert [run["input"] for run in runs_of(report)] == [served(new)[0], None]
     assert report["summary"]["sessionUsage"]["input"] == served(resumed)[0]
+
+
+def test_an_agent_can_name_its_own_run(box, runtime):
+    """`--run last` would be the later launch."""
+    go_on = threading.Event()
+    analyze = shlex.join([*AGENTTEAM, "analyze", "--run", "current", "--json"])
+    job = box.provider.job(Reply(runtime.shell(f"{analyze} > ../own.json").tools, held=go_on))
+    box.analyze()  # so that the agent's command does not wait for a daemon to start
+    process = box.start(*RUN[:-1], "--agent", "mine", "--", *runtime.headless(job.prompt))
+    wait_for(job.waiting.is_set)
+    box.run(runtime.headless(box.provider.job().prompt), "--agent", "later")
+    go_on.set()
+    box.finish(process)
+
+    report = json.loads((box.home / "own.json").read_text())
+    assert [run["agent"] for run in report["runs"]] == ["mine"]
 
 
 def test_the_specs_variables_name_an_agent_and_its_session(box, runtime):

@@ -219,6 +219,14 @@ def test_doctor_finds_hooks_whose_installation_is_gone(machine, monkeypatch, run
     assert f"record launches in {machine.state}" in problem
 
 
+@pytest.mark.slow
+def test_the_doctor_command_shows_a_missing_installation(machine, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr(sys, "executable", "/gone/python")
+        set_up(machine, "claude")
+    assert b"/gone/python" in machine.token("doctor", "--no-daemon").stdout
+
+
 def test_the_first_releases_receipt_still_restores_every_byte(machine):
     path = saved("claude", original := '{"hooks": {"Stop": []}}')
     set_up(machine, "claude")
