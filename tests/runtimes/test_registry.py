@@ -1,6 +1,9 @@
 """A runtime is one folder and one line of the registry."""
 
+import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -85,6 +88,23 @@ def test_a_runtime_without_a_launcher_still_starts_under_run(machine):
 
     assert (result.stdout, "no figures" in result.stderr) == ("hello\n", True)
     assert "cannot be set up" in machine.cli("setup", "toy", status=2).stderr
+
+
+@pytest.mark.slow
+def test_a_report_loads_nothing_of_a_runtime_without_logs(machine):
+    machine.write(".toy/a.count", "1000")
+    code = (
+        "import atexit, json, sys; from agentteam.cli.main import main;"
+        "atexit.register(lambda: json.dump(list(sys.modules), sys.stderr)); sys.exit(main())"
+    )
+    command = [sys.executable, "-Pc", code, "token", "usage", "--no-daemon"]
+    done = subprocess.run(command, env=machine.env, capture_output=True, text=True, check=True)
+    loaded = json.loads(done.stderr.splitlines()[-1])
+
+    adapters = [
+        name for name in ("toy", *RUNTIMES) if f"agentteam.runtimes.{name}.adapter" in loaded
+    ]
+    assert adapters == ["toy"]
 
 
 @pytest.mark.parametrize("spec", RUNTIMES.values(), ids=RUNTIMES)
