@@ -75,12 +75,10 @@ def compare_runs(service: "Service", request: TwoRuns, caller: Caller) -> Raw:
 
 def _two_latest(service: "Service", agent: str | None, caller: Caller) -> tuple[str, str]:
     """The refs of an Agent's two latest Runs, the earlier one first."""
-    from agentteam.runtimes.logs.agent_name import agent_of
-
     if agent is None:
-        if caller.folder is None:
+        if (folder := caller.folder) is None:
             raise InputError("Name two Runs, or an Agent: the caller has no working folder.")
-        agent = agent_of(caller.folder)
+        agent = _project_of(service, folder, caller)
     runs = service.reports.analyze(
         AnalyzeRequest(window="7d", agent=agent), caller.environment
     ).runs
@@ -91,3 +89,9 @@ def _two_latest(service: "Service", agent: str | None, caller: Caller) -> tuple[
             "--agent, give the same here."
         )
     return runs[1].run_ref, runs[0].run_ref
+
+
+def _project_of(service: "Service", folder: str, caller: Caller) -> str:
+    """The name under which a folder's launches are recorded."""
+    service.catch_up(caller.environment)  # a new project gets its name with its first launch
+    return service.use(lambda collector: collector.recorder.projects.name_of_folder(folder))
