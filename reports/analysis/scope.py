@@ -74,7 +74,7 @@ def read_run(
 ) -> ScopeData:
     """Read the Run that the request names by its ref, as `last` or as `current`."""
     reads = DetailQuery(query, now)
-    launch = _named_launch(request, reads.launches(request.agent), refs, own_run)
+    launch = named_launch(request, reads.launches(request.agent), refs, own_run)
     detail = reads.run(launch.run)
     observed = [
         Observed(launch.agent, call.runtime, call.origin, call.input, call.output)
@@ -106,7 +106,7 @@ def read_run(
     )
 
 
-def _named_launch(
+def named_launch(
     request: AnalyzeRequest, launches: list[LaunchRecord], refs: Refs, own_run: str | None
 ) -> LaunchRecord:
     if request.run == "last":

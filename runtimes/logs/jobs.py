@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from agentteam.core.model.observation import Observation
+from agentteam.core.model.timeline import Conversation
 
 from .project import Project
 from .sessions import Lineage, Snapshot
@@ -36,6 +37,8 @@ class Job(Struct, array_like=True, gc=False):
     cursor: Cursor
     detailed: bool  # also follow the context, and give each call its `Detail`
     projects_only: bool = False  # stop once `Decoded.projects` is known; nothing is stored
+    # If set, read call timelines instead: of the session with this id, in a shared source.
+    timeline: str | None = None
 
 
 class Decoded(Struct, array_like=True, gc=False):
@@ -49,3 +52,4 @@ class Decoded(Struct, array_like=True, gc=False):
     more: bool = False  # the log is large, and the rest takes another job
     problem: str = ""  # why the log could not be read
     unsupported: bool = False  # the problem is a format that is not known
+    conversations: list[Conversation] = []  # only for a job whose `timeline` is set

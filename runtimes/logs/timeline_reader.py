@@ -5,13 +5,14 @@ A timeline reader drives the runtime's own decoder, so its calls are those that 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast
 
 import msgspec
 from msgspec.structs import replace
 
 from agentteam.core.model.observation import Observation
 from agentteam.core.model.timeline import Conversation
+from agentteam.runtimes.spec import load_part
 
 from .decode_context import DecodeContext
 from .decoder import LogDecoder
@@ -112,3 +113,9 @@ class JsonlTimelineReader:
             self._follower.ctx = self._follower.decoder.ctx = ctx
             self._follower.decoder.decoded = Decoded(Cursor())
         return self._follower.decoder
+
+
+def read_timeline(job: Job, ctx: DecodeContext) -> Decoded:
+    """Read the conversations of a job whose `timeline` is set."""
+    module = cast(TimelineModule, load_part(job.runtime, "timeline"))
+    return Decoded(job.cursor, conversations=module.open_reader(job.timeline or "").read(job, ctx))
