@@ -3,11 +3,12 @@
 Points are immutable and the highest revision wins, so a retry or a correction is exact on
 every back end. Users have stored these names, so none may change. A new label goes last, and is
 empty in older points. A new field needs a new measurement, since a server's older points lack it.
+On a server, every series also has the label `writer` (collector/delivery/writer.py).
 """
 
 from typing import Literal, NamedTuple
 
-from agentteam.core.clock import BUCKET, MINUTE
+from agentteam.core.clock import BUCKET, DAY, MINUTE
 from agentteam.core.model.bands import BANDS as BANDS
 
 Family = Literal["totals", "detail"]
@@ -25,6 +26,8 @@ class Measurement(NamedTuple):
     fields: tuple[str, ...]  # whole numbers, from 0 to under 10**12
     step: int = BUCKET  # a point's time is a multiple of this, and its revision is below it
     ends_in_maximum: bool = False  # its last field is the highest value seen, not a sum
+    # Whether two writers' points add up. If not, the point with the larger first field wins.
+    additive: bool = True
 
     def padded(self, labels: tuple[str, ...]) -> tuple[str, ...]:
         """Stored labels, with an empty value for each label that was added since."""
@@ -87,8 +90,23 @@ CHARGES = Measurement("agentteam_charges", "totals", USAGE.labels, ChargeSample.
 GAPS = Measurement("agentteam_gaps", "totals", ("host", "agent", "runtime", "code"), ("count",))
 # Only for servers. COST prices each USAGE point for dashboards; reports use today's prices.
 COST = Measurement("agentteam_cost", "totals", USAGE.labels, ("nano_usd", "unpriced_tokens"))
-# Says which local state wrote a host's totals, so that it knows them under another URL.
-WRITER = Measurement("agentteam_writer", "totals", ("host", "epoch"), ("present",))
+# Says which local state wrote a host's totals. `place` is a hash of its machine and folder.
+WRITER = Measurement(
+    "agentteam_writer", "totals", ("host", "epoch", "place"), ("present",), additive=False
+)
+# Says which calls a writer counts, so that another writer with the same logs leaves them out.
+# collector/delivery/claims.py explains the fields. `slot` is the claim's ordinal in its bucket.
+CLAIM = Measurement(
+    "agentteam_claim",
+    "totals",
+    ("host", "slot"),
+    ("first", "last", "calls", "first_mark", "marks"),
+    additive=False,
+)
+# Says whose a host is. `seen` is when it last reached the server, in seconds since 1970.
+HOST = Measurement(
+    "agentteam_host", "totals", ("host", "user", "team"), ("seen",), DAY, additive=False
+)
 
 # `epoch` names the local state that made the ids. After that state is lost, logs are read again
 # under new ids, and the earlier detail must not count beside them.
@@ -135,7 +153,9 @@ LAUNCH = Measurement(
 )
 
 FAMILIES: dict[Family, tuple[Measurement, ...]] = {
-    "totals": (USAGE, CHARGES, GAPS, COST, WRITER),
+    "totals": (USAGE, CHARGES, GAPS, COST, CLAIM, WRITER, HOST),
     "detail": (ACTIVITY, CALL, SPEND, BLOCK, FACT, LAUNCH),
 }
+# The totals that are sums over calls. COST is worked out from them.
+CALL_SUMS = tuple(kind for kind in FAMILIES["totals"] if kind.additive and kind is not COST)
 MEASUREMENTS = {kind.name: kind for family in FAMILIES.values() for kind in family}
