@@ -5,8 +5,6 @@ import sys
 from datetime import timedelta, timezone, tzinfo
 from typing import TYPE_CHECKING, Any, cast
 
-import typer
-
 from agentteam.core.errors import InputError
 from agentteam.core.home.paths import state_folder
 
@@ -15,12 +13,14 @@ from .progress import ProgressBar
 from .terminal import Terminal
 
 if TYPE_CHECKING:
+    import typer
+
     from agentteam.daemon.operations.operation import Operation, Request, Result
     from agentteam.daemon.service import Service
     from agentteam.reports.render.document import Document
 
 
-def console_of(ctx: typer.Context) -> "Console":
+def console_of(ctx: "typer.Context") -> "Console":
     return cast("Console", ctx.obj)
 
 

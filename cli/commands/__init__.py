@@ -18,7 +18,7 @@ COMMANDS = {
     "run": (WITHOUT_TYPER, "start a runtime as a recorded launch"),
     "setup": (IN_CLIENT, "record every launch of a runtime, with no wrapper"),
     "uninstall": (IN_CLIENT, "remove what `setup` added to every runtime, and stop the daemon"),
-    "ingest": (IN_CLIENT, "take events from an orchestrator"),
+    "ingest": (WITHOUT_TYPER, "take events from an orchestrator"),
     "compare": (IN_CLIENT, "what one change did: two Runs, sessions or exports"),
     "ui": (IN_CLIENT, "open the dashboard"),
     "schedule": (IN_CLIENT, "run a scheduled report now"),

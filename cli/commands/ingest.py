@@ -5,23 +5,41 @@ One bad line refuses the whole file, so it can be corrected and sent again.
 
 import json
 import sys
-from typing import Annotated
+from collections.abc import Callable
 
-from typer import Argument, Context, Option
-
-from agentteam.cli.console import console_of
+from agentteam.cli.console import Console, console_of
+from agentteam.cli.terminal import this_terminal
 from agentteam.core.errors import InputError
 from agentteam.core.limits import REQUEST_BODY_BYTES
 
 EXAMPLE = "agentteam token ingest events.jsonl"
 
 
-def command(
-    ctx: Context,
-    path: Annotated[str, Argument(metavar="FILE", help="the events; - is standard input")],
-    as_json: Annotated[bool, Option("--json", help="print the counts as JSON")] = False,
-) -> None:
-    console = console_of(ctx)
+def main(arguments: list[str]) -> int | None:
+    """Send the events without loading typer, since an orchestrator may do so after every call."""
+    match [word for word in arguments if word != "--json"]:
+        case [path] if path == "-" or not path.startswith("-"):
+            _ingest(Console(this_terminal()), path, "--json" in arguments)
+            return 0
+    return None
+
+
+def make_command() -> Callable[..., None]:
+    from typing import Annotated
+
+    from typer import Argument, Context, Option
+
+    def command(
+        ctx: Context,
+        path: Annotated[str, Argument(metavar="FILE", help="the events; - is standard input")],
+        as_json: Annotated[bool, Option("--json", help="print the counts as JSON")] = False,
+    ) -> None:
+        _ingest(console_of(ctx), path, as_json)
+
+    return command
+
+
+def _ingest(console: Console, path: str, as_json: bool) -> None:
     name = "standard input" if path == "-" else path
     try:
         with sys.stdin.buffer if path == "-" else open(path, "rb") as file:

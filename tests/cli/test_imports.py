@@ -59,6 +59,11 @@ def test_a_reports_client_imports_nothing_slow(machine, arguments):
     assert not modules & {"typing", "subprocess", "pathlib", "threading"}
 
 
+def test_ingest_imports_nothing_slow(machine):
+    event = json.dumps({"type": "launch", "launch": "L", "agent": "a", "runtime": "sdk"})
+    assert not slow_ones(imported(machine, *COMMAND[1:], "ingest", "-", input=event))
+
+
 def test_run_imports_nothing_slow(machine):
     runtime = machine.write("bin/claude", "#!/bin/sh\n")
     runtime.chmod(0o755)

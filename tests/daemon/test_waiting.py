@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 from contextlib import closing, suppress
+from unittest.mock import patch
 
 import pytest
 
@@ -74,9 +75,9 @@ def compute(service, until):
 
 
 def read_logs_in_workers(service, until):
-    while time.monotonic() < until:
-        service._collector.progress = time.monotonic_ns(), 1 << 62
-        time.sleep(0.3)
+    """The process itself is idle meanwhile, and only its count of bytes moves."""
+    with patch.object(type(service), "progress", property(lambda _: (time.monotonic_ns(), 1))):
+        time.sleep(until - time.monotonic())
 
 
 def query_a_slow_server(service, until):
@@ -164,7 +165,7 @@ def test_a_daemon_in_another_namespace_answers_or_is_explained(machine):
 def test_a_daemon_whose_pid_cannot_be_seen_is_used(machine, monkeypatch):
     """As in another pid namespace, or after a clock step has changed its start time on macOS."""
     pid = machine.cli_json("daemon", "start")["pid"]
-    with monkeypatch.context() as patch:
-        patch.setattr(address, "birth_of", lambda pid: None)
+    with monkeypatch.context() as patched:
+        patched.setattr(address, "birth_of", lambda pid: None)
         assert b'"totals"' in calls.call("usage", b"{}")
         assert address.find(str(machine.state)).pid == pid
