@@ -33,6 +33,8 @@ class CollectorStatus(NamedTuple):
     flags: list[Flag]  # about delivery to the TSDB
     has_usage: bool = True  # this machine has counted some usage, at any date
     folders: Mapping[str, str] = {}  # by Agent, the folder of the project that it is named after
+    user: str = ""  # whose machine this is
+    team: str = ""
 
 
 def gap_named(code: str) -> Gap:

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from agentteam.core.model.quality import Flag
 
 Grouping = Literal[
-    "hour", "day", "week", "month", "agent", "runtime", "model", "origin", "host"
+    "hour", "day", "week", "month", "agent", "runtime", "model", "origin", "host", "user", "team"
 ]  # fmt: skip
 # A row has the `by` keys and the keys of UsageTotals. Grouped by Agent, it also has `folder`.
 Row = dict[str, str | int | float | list[str] | None]
@@ -49,6 +49,15 @@ class UsageTotals(UsageMeasures, kw_only=True):
     approximate: list[str] = []  # each may be too high or too low
 
 
+class HostSummary(Struct, rename="camel"):
+    """One machine of a team. A machine that was last seen long ago may have unsent usage."""
+
+    host: str
+    user: str | None
+    team: str | None
+    last_seen_at: str
+
+
 class UsageReport(Struct, kw_only=True, rename="camel"):
     """Tokens and cost in a range, by the groupings that were asked for."""
 
@@ -59,3 +68,4 @@ class UsageReport(Struct, kw_only=True, rename="camel"):
     rows: list[Row]
     totals: UsageTotals
     data_quality: list[Flag]
+    hosts: list[HostSummary] = []  # only in a report that asks for other hosts

@@ -15,7 +15,7 @@ from agentteam.queries.totals import Totals, read_totals
 from agentteam.reports.flags import CollectorStatus
 from agentteam.reports.periods import PERIODS, Period, calendar_of, edge_of, zone_named
 from agentteam.reports.pricing.price_book import PriceBook
-from agentteam.reports.usage import quality
+from agentteam.reports.usage import hosts, quality
 from agentteam.reports.usage.groups import Groups, Part
 from agentteam.reports.usage.model import Row, UsageReport, UsageRequest, UsageTotals
 
@@ -39,11 +39,24 @@ def usage_report(
     """Read the totals that a request asks for, and build its report."""
     span = range_of(request, status.now)
     parts = read_parts(request, query, span)
-    if request.host not in (None, query.host):
+    names = _hosts_named(request, query)
+    others, owners = names != [query.host], {"user", "team"}.intersection(request.by)
+    known = hosts.known_hosts(query, parts, status, names) if others or owners else {}
+    if owners:
+        parts = list(hosts.by_owner(parts, known))
+    if others:
         status = status._replace(folders={})  # another host's project may have the same name
-    return build_usage(
+    report = build_usage(
         request, span, parts, prices, status, first_weekday, truncated=query.truncated
     )
+    report.hosts = hosts.summaries_of(known) if others else []
+    return report
+
+
+def _hosts_named(request: UsageRequest, query: Query) -> list[str] | None:
+    """The hosts that a request names, or None for all of them."""
+    names = [name for host in (request.host or "").split(",") if (name := host.strip())]
+    return None if "all" in names else list(dict.fromkeys(names or [query.host]))
 
 
 def range_of(request: UsageRequest, now: int, default_days: int = DEFAULT_DAYS) -> Range:
@@ -63,11 +76,10 @@ def range_of(request: UsageRequest, now: int, default_days: int = DEFAULT_DAYS) 
 
 def read_parts(request: UsageRequest, query: Query, span: Range) -> list[Part]:
     """Read the totals that pass a request's filters, for each host that it names."""
-    hosts = [name for host in (request.host or "").split(",") if (name := host.strip())]
     agent, runtime, model = request.agent, request.runtime, request.model
     return [
         Part({}, read_totals(query, *span, host=host, agent=agent, runtime=runtime, model=model))
-        for host in ([None] if "all" in hosts else dict.fromkeys(hosts or [query.host]))
+        for host in _hosts_named(request, query) or (None,)
     ]
 
 

@@ -145,6 +145,7 @@ def test_the_advice_for_no_usage_fits_its_cause(machine):
     def advice(**request):
         return machine.usage(**request)["dataQuality"][0]["advice"]
 
+    assert "Widen" not in advice(since="7d") and "demo" in advice(since="7d")
     machine.ingest(sent(1, "2026-10-01T00:00:00Z"))
     assert "Widen" in advice(since="7d")
     assert advice(agent="typo") == "`usage --all --by agent` lists the agents."
