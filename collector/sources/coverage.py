@@ -38,7 +38,7 @@ def note_pass(recorder: CallRecorder, survey: Survey, just_learned: set[Root]) -
         for gap in recorder.observations.of_session(recorder.ctx.hash(_SESSION)):
             if gap.at > now - DAY:
                 recorder.withdraw(gap)
-    # The latest call that was read corrects a clock that was behind. Format 1 has nothing else.
+    # The latest call that was read corrects a clock that was behind.
     calls = (cursor.latest for cursor, _ in state.cursors.by_source.values())
     last_pass = max(noted, max(calls, default=0)) or now
     if now - last_pass < DAY:

@@ -85,6 +85,10 @@ class _Format1Observation(msgspec.Struct, array_like=True, gc=False):
 def _to_format_2(db: sqlite3.Connection) -> None:
     """Add provenance, and an index of the time that each page of observations spans."""
     run_statements(db, _FORMAT_2)
+    # Format 1 did not note its last pass over the logs, which was no earlier than its last write.
+    written_at = int(os.path.getmtime(db.execute("PRAGMA database_list").fetchone()[2]) * 1000)
+    query = "INSERT INTO notes SELECT 'collected at', ? FROM cursors LIMIT 1"
+    db.execute(query, (msgspec.msgpack.encode(written_at),))
     decompress = zstandard.ZstdDecompressor().decompress
     decode = msgspec.msgpack.Decoder(list[_Format1Observation]).decode
     for page, session, body in db.execute("SELECT id, session, body FROM pages"):

@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -64,15 +65,18 @@ def history(rng):
     return {path: lines(records).encode() for path, records in files.items()}, truth, ties
 
 
-def assert_r4(report):
-    for part in (report["summary"], *report["agents"]):
-        rest = part["unattributedUsage"]
+def assert_r4(machine, report):
+    """The parts of `analyze` add up to what `usage` gives, which reads other series."""
+    totals = {row["agent"]: row["input"] for row in machine.usage(["agent"])["rows"]}
+    parts = [(report["summary"], machine.totals()[0])]
+    parts += [(agent, totals.get(agent["agent"])) for agent in report["agents"]]
+    for part, total in parts:
+        assert (part["totalObservedInput"] or 0) == (total or 0)
         if part["rootRuntimeInput"] is not None:
-            assert part["totalObservedInput"] == part["rootRuntimeInput"] + rest["input"]
-            assert rest["input"] == sum(share["input"] for share in rest["byReason"])
-    assert (report["summary"]["rootRuntimeInput"] or 0) == sum(
-        r["input"] or 0 for r in report["runs"]
-    )
+            reasons = part["unattributedUsage"]["byReason"]
+            assert part["rootRuntimeInput"] + sum(share["input"] for share in reasons) == total
+    in_runs = sum(run["input"] or 0 for run in report["runs"])
+    assert (report["summary"]["rootRuntimeInput"] or 0) == in_runs
 
 
 def figures(machine):
@@ -80,6 +84,7 @@ def figures(machine):
     return [{**row, "costUsd": None} for row in report["rows"]], codes(report)
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.integers(0, 2**32))
 def test_u4_r4_any_order_chunking_and_repetition_gives_the_true_totals(seed):
@@ -115,12 +120,11 @@ def test_u4_r4_any_order_chunking_and_repetition_gives_the_true_totals(seed):
                 )
             elif step < 0.7:
                 report = shuffled.analyze(switch=rng.choice(["on", "on", "keep", "stop"]))
-                assert_r4(report)
-                assert report["summary"]["totalObservedInput"] == shuffled.totals()[0]
+                assert_r4(shuffled, report)
         assert (plain.totals()[0], plain.totals()[3]) == (truth["input"], truth["output"])
         assert figures(shuffled) == figures(plain)
         report = shuffled.analyze()
-        assert_r4(report)
+        assert_r4(shuffled, report)
         owners = [*report["runs"], *report["sessions"]]
         shown = sum((e["input"] or 0) + sum(s["input"] for s in e["sideUsage"]) for e in owners)
         assert shown == truth["input"]

@@ -4,6 +4,7 @@ import copy
 import json
 import random
 
+from agentteam.core.clock import iso
 from agentteam.core.errors import InputError
 from support import logs
 from support.logs import answer, attachment, claude_line, codex_line, event, kimi_event, used
@@ -209,13 +210,15 @@ def try_case(machine, target, seed, batch=10):
     usage, analysis = machine.usage(["agent", "model"]), machine.analyze(window="7d")
     machine.call("doctor", {})
     problems = machine.service.use(lambda collector: collector.survey.problems)
-    assert not (lost := [each for each in problems if each.code != "torn_line"]), lost
+    assert not (lost := [found for found in problems if found.code != "torn_line"]), lost
     assert not (missing := unexplained(usage) | unexplained(analysis)), missing
     for row in usage["rows"]:
         assert 0 <= (row["cacheRead"] or 0) + (row["cacheWrite"] or 0) <= row["input"], row
     summary = analysis["summary"]
     parts = summary["rootRuntimeInput"], summary["unattributedUsage"]["input"]
-    assert (summary["totalObservedInput"] or 0) == sum(part or 0 for part in parts), summary
+    # `usage` reads other series than `analyze`, which defines its total as the sum of its parts.
+    window = machine.usage(since=analysis["scope"]["since"], until=iso(machine.now + 1))["totals"]
+    assert sum(part or 0 for part in parts) == (window["input"] or 0), (summary, window)
     if analysis["runs"]:
         assert not (missing := unexplained(machine.analyze(run="last"))), missing
     assert b"CANARY-" not in machine.stored_bytes() + json.dumps([usage, analysis]).encode()

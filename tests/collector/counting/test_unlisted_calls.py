@@ -17,6 +17,7 @@ class History:
     def __init__(self, rng, *, marks_copies, kills):
         self.rng, self.marks_copies = rng, marks_copies
         self.files, self.second, self.input = defaultdict(list), 0, 0
+        self.listed = 0
         self.saved = {}  # by session: its last total, when that began, and if a kill followed
         for number in range(rng.randint(2, 5)):
             self.launch(self.choose_session(f"s{number}"), killed=kills and rng.random() < 0.3)
@@ -51,6 +52,7 @@ class History:
                 log.append(call)
             elif kind == "sub-agent":
                 self.files[claude_path(f"{session}/subagents/agent-{name}")].append(call)
+            self.listed += 0 if kind == "unlisted" else sum(counts[:3])
             self.input += 0 if killed and kind == "unlisted" else sum(counts[:3])
         if not killed:
             log.append(claude_line("system", self.second + 0.5, session))
@@ -67,20 +69,21 @@ def read_in_any_order(machine, seed, **kind):
     for path in rng.sample(list(history.files), len(history.files)):
         machine.write(path, history.files[path])
         machine.service.catch_up(machine.env)
-    return machine.totals()[0], history.input, codes(machine.usage())
+    return machine.totals()[0], history, codes(machine.usage())
 
 
 @pytest.mark.parametrize("seed", range(15))
 def test_u8_whole_logs_are_exact(machine, seed):
-    found, truth, gaps = read_in_any_order(machine, seed, marks_copies=True, kills=False)
-    assert (found, gaps) == (truth, set())
+    found, history, gaps = read_in_any_order(machine, seed, marks_copies=True, kills=False)
+    assert (found, gaps) == (history.input, set())
 
 
 @pytest.mark.parametrize("seed", range(25))
 @pytest.mark.parametrize("kills", [True, False], ids=["kills", "unmarked copies"])
 def test_u8_what_cannot_be_proved_is_a_flagged_lower_bound(machine, seed, kills):
-    found, truth, gaps = read_in_any_order(machine, seed, marks_copies=kills, kills=kills)
-    assert found == truth or (found < truth and gaps == {"unproved_remainder"})
+    found, history, gaps = read_in_any_order(machine, seed, marks_copies=kills, kills=kills)
+    assert history.listed <= found <= history.input  # only unlisted calls may be missing
+    assert found == history.input or gaps == {"unproved_remainder"}
 
 
 def test_u8_sessions_that_start_in_one_millisecond_are_not_forks(machine):
