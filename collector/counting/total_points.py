@@ -67,8 +67,9 @@ def gap_codes(flags: int) -> Iterator[str]:
 class PointAccumulator:
     """Adds observations to points, or takes them back, in memory until `settle`."""
 
-    def __init__(self, points: PointTable) -> None:
-        self._points = points
+    def __init__(self, points: PointTable | None) -> None:
+        """Without `points`, `settle` gives just the points of what was counted here."""
+        self._stored = points.get if points else lambda measurement, labels, at: None
         self._usage: dict[_UsageKey, list[int]] = {}
         self._changes: dict[tuple[str, Labels, int], list[int]] = {}
 
@@ -131,7 +132,7 @@ class PointAccumulator:
     def set(self, measurement: Measurement, labels: Labels, at: int, values: Sequence[int]) -> None:
         """Give a point these values, whatever it had."""
         at -= at % measurement.step
-        stored = self._points.get(measurement, labels, at)
+        stored = self._stored(measurement, labels, at)
         self._changes[measurement.name, labels, at] = list(values)
         if stored is not None:
             self.add(measurement, labels, at, stored[2:], -1)
@@ -146,7 +147,7 @@ class PointAccumulator:
             last = values.pop() if measurement.ends_in_maximum else None
             if not any(values):
                 continue
-            stored = self._points.get(measurement, labels, at)
+            stored = self._stored(measurement, labels, at)
             revision = 1
             if stored is not None:
                 revision = min(stored[1] + 1, measurement.step - 1)

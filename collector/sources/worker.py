@@ -18,6 +18,10 @@ def read(job: Job, ctx: DecodeContext) -> Decoded:
     ctx.refused_future.clear()
     adapter = ADAPTERS[job.runtime]
     try:
+        if job.timeline is not None:
+            from agentteam.runtimes.logs.timeline_reader import read_timeline
+
+            return read_timeline(job, ctx)
         decoded = adapter.read(job, ctx)
     except FileNotFoundError:  # moved or cleaned up since it was listed
         return Decoded(job.cursor)

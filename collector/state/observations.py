@@ -144,6 +144,15 @@ class Observations:
         query = "SELECT DISTINCT session FROM page_spans WHERE last_at >= ? AND first_at < ?"
         return [session for (session,) in self._db.execute(query, (start, end))]
 
+    def session_spans(self, start: int, end: int) -> dict[int, tuple[int, int]]:
+        """The sessions of `sessions_between`, each with the times of its first and last call."""
+        rows = self._db.execute(
+            "SELECT session, min(first_at), max(last_at) FROM page_spans"
+            " GROUP BY session HAVING max(last_at >= ? AND first_at < ?)",
+            (start, end),
+        )
+        return {session: (first_at, last_at) for session, first_at, last_at in rows}
+
     def sessions(self, *, detail_before: int | None = None) -> Iterator[int]:
         """Every saved session, or those that have detail from before a time."""
         if detail_before is None:

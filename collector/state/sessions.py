@@ -33,6 +33,16 @@ class Lineages:
             line.append(row[0])
         return line[1:]
 
+    def descendants_of(self, session: int) -> list[int]:
+        """The sessions that were forked or spawned from a session, at any depth."""
+        rows = self._db.execute(
+            "WITH RECURSIVE family (member) AS (SELECT ?1"
+            " UNION SELECT session FROM lineages JOIN family ON parent = member)"
+            " SELECT member FROM family WHERE member != ?1",
+            (session,),
+        )
+        return [member for (member,) in rows]
+
     def replaying_forks(self, parent: int) -> list[Lineage]:
         """The forks of a session that may repeat its calls, earliest first."""
         query = (
