@@ -13,10 +13,12 @@ from agentteam.reports.render.document import (
     Count,
     Document,
     Dollars,
+    Heading,
     Paragraph,
     Row,
     Share,
     Table,
+    Time,
     Tokens,
     UserText,
     marked,
@@ -38,7 +40,7 @@ _NAME_COLUMNS = {
 
 def usage_document(report: UsageReport) -> Document:
     """Return a row for each group, a total and the notes, for the terminal: it can show paths."""
-    notes = quality_notes(report.data_quality)
+    notes = [*_hosts(report), *quality_notes(report.data_quality)]
     if not report.rows:
         return [Paragraph("No usage was measured in this range."), *notes]
     groups: list[dict[str, Any]] = report.rows if report.by else []
@@ -70,6 +72,16 @@ def usage_document(report: UsageReport) -> Document:
         Column(),
     ]
     return [Table(columns, rows), *notes]
+
+
+def _hosts(report: UsageReport) -> Document:
+    """Return when each host of a team report was last seen, since its usage may end there."""
+    rows = [
+        Row([*(UserText(name or "") for name in (h.host, h.user, h.team)), Time(h.last_seen_at)])
+        for h in report.hosts
+    ]
+    columns = [Column("host"), Column("user"), Column("team"), Column("last seen", "keep")]
+    return [Heading("Hosts"), Table(columns, rows)] if rows else []
 
 
 def usage_sheet(report: UsageReport) -> Table:

@@ -9,6 +9,8 @@ from agentteam.core.clock import BUCKET, DAY, iso
 from agentteam.queries.query import Query
 from agentteam.reports.flags import CollectorStatus
 from agentteam.reports.pricing.price_book import PriceBook
+from agentteam.reports.render.markdown import as_markdown
+from agentteam.reports.render.views.usage import usage_document
 from agentteam.reports.usage.model import HostSummary, UsageRequest
 from agentteam.reports.usage.report import usage_report
 from agentteam.tsdb.embedded import Embedded
@@ -58,6 +60,8 @@ def test_named_hosts_add_up_and_say_when_they_were_last_seen(report):
         HostSummary("laptop", "u1", "web", iso(YESTERDAY + BUCKET)),
         HostSummary("old", None, None, iso(YESTERDAY + 5000)),
     ]
+    assert "last seen" in as_markdown(usage_document(built))
+    assert "last seen" not in as_markdown(usage_document(report()))
 
 
 def test_this_machine_alone_takes_its_user_from_the_settings(report):
