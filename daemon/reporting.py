@@ -8,21 +8,35 @@ from typing import TYPE_CHECKING, TypeVar
 from agentteam.collector.collector import Collector
 from agentteam.collector.delivery.read_through import ReadThrough
 from agentteam.collector.delivery.server import RetiredError
+from agentteam.core.errors import InputError
+from agentteam.queries.detail import DetailQuery
 from agentteam.queries.query import Query
 from agentteam.reports.analysis.model import Analysis
 from agentteam.reports.analysis.refs import Refs
 from agentteam.reports.analysis.report import ReportContext, analysis_report
+from agentteam.reports.analysis.scope import named_launch
 from agentteam.reports.flags import CollectorStatus, SourceProblem
 from agentteam.reports.pricing.price_book import load_tables
 from agentteam.reports.requests import AnalyzeRequest
-from agentteam.reports.usage.model import UsageReport, UsageRequest
-from agentteam.reports.usage.report import usage_report
+from agentteam.reports.usage.groups import Part
+from agentteam.reports.usage.model import LOG_GROUPINGS, UsageReport, UsageRequest
+from agentteam.reports.usage.report import Range, usage_report
 from agentteam.runtimes.adapters import ADAPTERS
 from agentteam.tsdb.schema import USAGE
 
 from .recovery import is_damage
 
 if TYPE_CHECKING:
+    from agentteam.reports.explain.history import History
+    from agentteam.reports.explain.model import (
+        ExplainRequest,
+        Explanation,
+        SessionsReport,
+        SessionsRequest,
+    )
+    from agentteam.reports.explain.scope import Context
+
+    from .operations.operation import Caller
     from .service import Service
 
 T = TypeVar("T")
@@ -36,6 +50,20 @@ class Reporting:
     def __init__(self, service: "Service") -> None:
         self._service = service
         self.refs = Refs()
+        self._history: tuple[Collector, History] | None = None
+
+    def history_of(self, collector: Collector) -> "History":
+        """Return the sessions' breakdowns and timelines, which are kept while the collector is."""
+        from agentteam.reports.explain.history import History
+
+        from .session_source import CollectedSessions
+
+        service = self._service
+        with service.lock:
+            if self._history is None or self._history[0] is not collector:
+                source = CollectedSessions(collector, service.lock)
+                self._history = collector, History(source, service.prices)
+            return self._history[1]
 
     def usage(
         self, request: UsageRequest, environment: Environment = None, *, with_folders: bool = False
@@ -43,13 +71,59 @@ class Reporting:
         """Build the totals. `with_folders` adds projects' folders, for local reports only."""
 
         def report(collector: Collector, query: Query, status: CollectorStatus) -> UsageReport:
-            first_weekday = self._service.settings.first_weekday
-            return usage_report(request, query, self._service.prices, status, first_weekday)
+            service = self._service
+            from_logs = set(request.by).intersection(LOG_GROUPINGS)
+            split = partial(self._split_by_logs, request, collector) if from_logs else None
+            first_weekday = service.settings.first_weekday
+            return usage_report(request, query, service.prices, status, first_weekday, split)
 
         load_tables()  # slow the first time, so it is done before the lock is taken
         return self.build(
             report, environment, request.host, with_folders=with_folders and "agent" in request.by
         )
+
+    def _split_by_logs(
+        self, request: UsageRequest, collector: Collector, parts: list[Part], span: Range
+    ) -> list[Part]:
+        from agentteam.reports.explain.groupings import split_by_logs
+        from agentteam.reports.explain.source import Selection
+
+        settings = self._service.settings
+        if "ticket" in request.by and settings.tickets is None:
+            raise InputError(
+                "by: `ticket` needs a pattern in tsdb.yaml, such as `tickets: '[A-Z]+-[0-9]+'`"
+            )
+        selection = Selection(*span, request.agent, request.runtime, request.model)
+        return split_by_logs(parts, selection, self.history_of(collector), settings.ticket_of)
+
+    def explain(self, request: "ExplainRequest", caller: "Caller") -> "Explanation":
+        from agentteam.reports.explain.report import explain_report
+
+        return self.from_history(partial(explain_report, request), caller)
+
+    def sessions(self, request: "SessionsRequest", caller: "Caller") -> "SessionsReport":
+        from agentteam.reports.explain.sessions import sessions_report
+
+        return self.from_history(partial(sessions_report, request), caller)
+
+    def from_history(self, builder: "Callable[[Context], T]", caller: "Caller") -> T:
+        """Run a builder that reads sessions from their logs."""
+        from agentteam.reports.explain.scope import Context
+
+        def report(collector: Collector, query: Query, status: CollectorStatus) -> T:
+            def find_run(ref: str, agent: str | None) -> tuple[int, int]:
+                own_run = collector.run_of_launch(caller.launch) if caller.launch else None
+                launches = DetailQuery(query, status.now).launches(agent)
+                run = named_launch(
+                    AnalyzeRequest(run=ref, agent=agent), launches, self.refs, own_run
+                )
+                return int(run.run, 16), run.started
+
+            history, oldest = self.history_of(collector), collector.totals_horizon()
+            return builder(Context(history, query, status, find_run, caller.variables, oldest))
+
+        load_tables()
+        return self.build(report, caller.environment)
 
     def analyze(self, request: AnalyzeRequest, environment: Environment = None) -> Analysis:
         """Build an analysis, leaving the detail switch as it is."""
@@ -119,4 +193,6 @@ class Reporting:
         used = {runtime for (runtime, _), paths in collector.survey.files.items() if paths}
         unlogged = {name: calls for name in used if (calls := ADAPTERS[name].unlogged)}
         has_usage = bool(collector.recorder.points.series_of(USAGE))
-        return CollectorStatus(self._service.now(), problems, unlogged, flags, has_usage)
+        settings = self._service.settings
+        status = CollectorStatus(self._service.now(), problems, unlogged, flags, has_usage)
+        return status._replace(user=settings.user or "", team=settings.team or "")

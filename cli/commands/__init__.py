@@ -13,8 +13,10 @@ IN_CLIENT = "client"
 WITHOUT_TYPER = "light"
 
 COMMANDS = {
-    "analyze": (IN_DAEMON, "where the input went: many calls or large ones, and what rode along"),
-    "usage": (IN_DAEMON, "totals and cost by day, Agent, runtime or model"),
+    "explain": (IN_DAEMON, "where the money went, and what to change"),
+    "sessions": (IN_DAEMON, "which sessions cost most"),
+    "usage": (IN_DAEMON, "totals and cost by day, project, model, branch and more"),
+    "analyze": (IN_DAEMON, "what each recorded launch used, and which context rode along"),
     "run": (WITHOUT_TYPER, "start a runtime as a recorded launch"),
     "setup": (IN_CLIENT, "record every launch of a runtime, with no wrapper"),
     "uninstall": (IN_CLIENT, "remove what `setup` added to every runtime, and stop the daemon"),

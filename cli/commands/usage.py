@@ -1,6 +1,7 @@
-"""Show totals and cost, by period, Agent, runtime, model or origin.
+"""Show totals and cost, by period, project, runtime, model, session, branch and more.
 
-It covers the last 30 days unless you give a range.
+It covers the last 30 days unless you give a range. Sessions, branches, sub-agent types and tickets
+are read from the logs; what those no longer hold is one row, `(no log)`.
 """
 
 from typing import Annotated, Any, get_args

@@ -12,6 +12,12 @@ from msgspec import Raw
 from agentteam.core import limits
 from agentteam.daemon.schedules.runner import Results
 from agentteam.reports.analysis.model import Analysis
+from agentteam.reports.explain.model import (
+    ExplainRequest,
+    Explanation,
+    SessionsReport,
+    SessionsRequest,
+)
 from agentteam.reports.requests import AnalyzeRequest
 from agentteam.reports.usage.model import UsageReport, UsageRequest
 
@@ -28,6 +34,8 @@ _PAGE: tuple[Route, ...] = ("page",)
 
 USAGE = Operation("usage", UsageRequest, UsageReport, reports.usage, _BOTH)
 ANALYZE = Operation("analyze", reports.AnalyzeAndSwitch, Analysis, reports.analyze, _BOTH)
+EXPLAIN = Operation("explain", ExplainRequest, Explanation, reports.explain, _BOTH)
+SESSIONS = Operation("sessions", SessionsRequest, SessionsReport, reports.sessions, _BOTH)
 SCHEDULE = Operation("schedule", reports.ScheduleRequest, Results, reports.run_schedules)
 DOCTOR = Operation("doctor", Nothing, doctor.Diagnosis, doctor.diagnose)
 EVENTS = Operation("events", bytes, collection.Ingested, collection.ingest)

@@ -6,6 +6,12 @@ from msgspec import Struct
 
 from agentteam.daemon.schedules import runner
 from agentteam.reports.analysis.model import Analysis
+from agentteam.reports.explain.model import (
+    ExplainRequest,
+    Explanation,
+    SessionsReport,
+    SessionsRequest,
+)
 from agentteam.reports.periods import span_of
 from agentteam.reports.requests import AnalyzeRequest
 from agentteam.reports.usage.model import UsageReport, UsageRequest
@@ -30,6 +36,14 @@ class ScheduleRequest(Struct, forbid_unknown_fields=True):
 
 def usage(service: "Service", request: UsageRequest, caller: Caller) -> UsageReport:
     return service.reports.usage(request, caller.environment, with_folders=True)
+
+
+def explain(service: "Service", request: ExplainRequest, caller: Caller) -> Explanation:
+    return service.reports.explain(request, caller)
+
+
+def sessions(service: "Service", request: SessionsRequest, caller: Caller) -> SessionsReport:
+    return service.reports.sessions(request, caller)
 
 
 def analyze(service: "Service", request: AnalyzeAndSwitch, caller: Caller) -> Analysis:

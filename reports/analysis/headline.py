@@ -20,7 +20,8 @@ def headline(report: Analysis) -> str:
     if summary.total_observed_input is None:
         return f"No usage was measured {where}."
     bounded = "totalObservedInput" in summary.limited
-    lead = f"{'At least ' * bounded}{compact(summary.total_observed_input)} input tokens {where}{_cost_text(summary)}."
+    tokens = f"{'At least ' * bounded}{compact(summary.total_observed_input)} input tokens"
+    lead = f"{tokens} {where}{_cost_text(summary)}."
     if summary.observations:
         runs = [run for run in report.runs if run.observations]
         who = "Its root" if scope.kind == "run" else counted(len(runs), "Run")

@@ -5,6 +5,7 @@ more: the history that a fork copied, or a second copy of a sub-agent's calls.
 """
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,10 +20,24 @@ from .attribution import UNEXPLAINED
 
 
 class Joined(NamedTuple):
+    """One session's counted calls, each with the step that shows it."""
+
     # Each conversation, with the counted call of each step, or None if it does not count here.
     conversations: list[tuple[Conversation, list[Observation | None]]]
-    # The calls that no step shows, each with the part that says why.
-    untraced: list[tuple[str, Observation]]
+    untraced: list[tuple[str, Observation]]  # calls that no step shows, with the part that says why
+    gaps: list[Observation]  # those with no numbers
+    # The rest describes the whole session, whichever calls are selected.
+    heading: Conversation | None  # the one that names the session, if any log shows it
+    branch: str  # on which most of its input was spent
+    used: set[str]
+
+    @property
+    def has_root(self) -> bool:
+        return self.heading is not None and not self.heading.subagent_id
+
+    def observations(self) -> list[Observation]:
+        traced = [call for _, calls in self.conversations for call in calls if call]
+        return [*traced, *(call for _, call in self.untraced), *self.gaps]
 
 
 def join(observations: Sequence[Observation], conversations: Sequence[Conversation]) -> Joined:
@@ -49,7 +64,20 @@ def join(observations: Sequence[Observation], conversations: Sequence[Conversati
                 break
     shown_keys = {shown.key for _, _, shown in unmatched}
     untraced = [(_why_untraced(call, call.key in shown_keys), call) for call in left.values()]
-    return Joined([pair for pair in joined if any(pair[1])], untraced)
+    counted = [pair for pair in joined if any(pair[1])]
+    branches: Counter[str] = Counter()
+    for conversation, calls in counted:
+        for step, call in zip(conversation.steps, calls, strict=True):
+            branches[step.branch] += call.input if call else 0
+    named = [found for found, _ in counted or joined if found.session_id]
+    return Joined(
+        conversations=counted,
+        untraced=untraced,
+        gaps=[gap for gap in observations if gap.kind == "none"],
+        heading=min(named, key=lambda found: bool(found.subagent_id), default=None),
+        branch=max(branches, key=branches.__getitem__, default=""),
+        used=set().union(*(found.used for found in conversations)),
+    )
 
 
 def _with_side_calls(conversations: Sequence[Conversation]) -> list[Conversation]:

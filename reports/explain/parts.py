@@ -18,6 +18,7 @@ from .misses import Cause
 
 OUTPUT, FEES, MISS = "output", "fees", "miss."
 UNLISTED_CALLS, EVENTS, LOGS_GONE = "unlisted_calls", "events", "logs_gone"
+UNTRACED_SESSIONS = "Usage that no log on this machine shows"
 INSTRUCTIONS = "instructions."
 _HOME = re.compile(r"^(?:/root|(?:[A-Za-z]:)?/(?:home|Users)/[^/]+)/")
 
@@ -95,6 +96,11 @@ def _describe(part: str) -> tuple[Group, str]:
     prefix, dot, name = part.partition(".")
     group, label = _BY_PREFIX.get(prefix + dot, ("conversation", "{}"))
     return group, label.format(name or part)
+
+
+def short_name(name: str, folder: str) -> str:
+    """Shorten the paths in a file's name or a command to what the session's folder leaves."""
+    return name.replace(f"{folder}/", "") if len(folder) > 1 else name
 
 
 def file_label(path: str, project: str, folder: str) -> str:

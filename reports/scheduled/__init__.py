@@ -1,7 +1,6 @@
 """The files of a scheduled report: JSON, Markdown, CSV and self-contained HTML."""
 
 from collections.abc import Callable
-from typing import cast
 
 import msgspec
 
@@ -31,7 +30,7 @@ def usage_requests(schedule: Schedule, analysis: Analysis) -> list[UsageRequest]
     default: list[Grouping] = [period] if schedule.portable else [period, "agent", "model"]
     return [
         UsageRequest(
-            by=[cast(Grouping, grouping)],
+            by=[grouping],
             since=analysis.scope.since,
             timezone=str(schedule.zone()),
             agent=schedule.agent,

@@ -7,8 +7,11 @@ from msgspec import Struct, field
 from agentteam.core.model.quality import Flag
 
 Grouping = Literal[
-    "hour", "day", "week", "month", "agent", "runtime", "model", "origin", "host", "user", "team"
+    "hour", "day", "week", "month", "agent", "runtime", "model", "origin", "host", "user", "team",
+    "session", "branch", "subagent", "ticket",
 ]  # fmt: skip
+# These are read from the logs when asked. Their values may be shown, but never saved (E8).
+LOG_GROUPINGS = ("session", "branch", "subagent", "ticket")
 # A row has the `by` keys and the keys of UsageTotals. Grouped by Agent, it also has `folder`.
 Row = dict[str, str | int | float | list[str] | None]
 

@@ -1,7 +1,7 @@
 """Builds the `usage` report: totals and cost, grouped by period and label."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -35,10 +35,16 @@ def usage_report(
     prices: PriceBook,
     status: CollectorStatus,
     first_weekday: int = 0,
+    split: Callable[[list[Part], Range], list[Part]] | None = None,
 ) -> UsageReport:
-    """Read the totals that a request asks for, and build its report."""
+    """Read the totals that a request asks for, and build its report.
+
+    `split` divides the totals by groupings that the TSDB lacks, such as the branch.
+    """
     span = range_of(request, status.now)
     parts = read_parts(request, query, span)
+    if split is not None:
+        parts = split(parts, span)
     names = _hosts_named(request, query)
     others, owners = names != [query.host], {"user", "team"}.intersection(request.by)
     known = hosts.known_hosts(query, parts, status, names) if others or owners else {}

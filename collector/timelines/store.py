@@ -1,0 +1,154 @@
+"""Reads the timelines of sessions from their logs, and keeps a bounded number in memory."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from sqlite3 import Error as SqliteError
+from typing import NamedTuple, cast
+
+from cachetools import LRUCache, RRCache
+
+from agentteam.collector.collector import Collector
+from agentteam.collector.sources.pool import scan
+from agentteam.core.model.timeline import Conversation
+from agentteam.runtimes.logs.decode_context import DecodeContext
+from agentteam.runtimes.logs.jobs import Cursor, Job
+from agentteam.runtimes.logs.timeline_reader import TimelineModule, TimelineReader
+from agentteam.runtimes.registry import RUNTIMES
+
+_CACHED_STEPS = 60_000  # at about 1.2 kB each
+_OPEN_READERS = 8  # of the logs that are growing, which are then read only from where they were
+
+
+class _Log(NamedTuple):
+    """One session's share of a source."""
+
+    session: int
+    runtime: str
+    path: str
+
+
+class TimelineStore:
+    """The caller serializes calls, as for the collector."""
+
+    def __init__(self, collector: Collector) -> None:
+        self._collector = collector
+        self._cached: RRCache[_Log, tuple[Hashable, list[Conversation]]]
+        self._cached = RRCache(_CACHED_STEPS, getsizeof=_steps_in)
+        self._readers: LRUCache[_Log, TimelineReader] = LRUCache(_OPEN_READERS)
+        self._ids: dict[str, tuple[Hashable, dict[str, int]]] = {}  # by path
+
+    def stamp(self, session: int) -> Hashable:
+        """Return a value that changes whenever a session's calls or logs do."""
+        logs = tuple([self._stamp_of(log) for log in self._logs_of(session)])
+        return self._collector.session_stamp(session), logs
+
+    def ids(self) -> dict[str, int]:
+        """Return the sessions whose logs are on disk, by the runtime's own id."""
+        ctx, found = self._collector.decode_context(), {}
+        for (runtime, _), paths in self._collector.survey.files.items():
+            for path in paths if _module(runtime) else ():
+                found.update(self._ids_in(runtime, path, ctx))
+        return found
+
+    def read(self, sessions: Sequence[int]) -> Iterator[tuple[int, list[Conversation]]]:
+        """Yield each session's conversations, originals before copies, once its logs are read."""
+        ctx = self._collector.decode_context()
+        found: dict[int, list[Conversation]] = defaultdict(list)
+        unread: dict[int, set[_Log]] = {}
+        for session in sessions:
+            unread[session] = set()
+            for log in self._logs_of(session):
+                stamp, conversations = self._cached.get(log, (None, []))
+                if stamp == self._stamp_of(log):
+                    found[session] += conversations
+                else:
+                    unread[session].add(log)
+            if not unread[session]:
+                yield session, _originals_first(found.pop(session, []), session, ctx)
+        for log, conversations in self._read_logs([*set().union(*unread.values())], ctx):
+            self._cached[log] = self._stamp_of(log), conversations
+            found[log.session] += conversations
+            unread[log.session].remove(log)
+            if not unread[log.session]:
+                yield log.session, _originals_first(found.pop(log.session), log.session, ctx)
+
+    def _read_logs(
+        self, logs: list[_Log], ctx: DecodeContext
+    ) -> Iterator[tuple[_Log, list[Conversation]]]:
+        jobs: dict[tuple[str, str], Job] = {}
+        wanted: dict[tuple[str, str], list[_Log]] = defaultdict(list)  # a fork holds two sessions
+        for log in logs:
+            job = self._job_of(log, ctx)
+            if len(logs) <= _OPEN_READERS:
+                yield log, self._follow(log, job, ctx)
+            else:
+                jobs[job.path, job.timeline or ""] = job
+                wanted[job.path, job.timeline or ""].append(log)
+        for batch in scan(list(jobs.values()), ctx):
+            for job, decoded in batch:
+                for log in wanted[job.path, job.timeline or ""]:
+                    yield log, decoded.conversations
+
+    def _follow(self, log: _Log, job: Job, ctx: DecodeContext) -> list[Conversation]:
+        """Read a log with the reader that read it last, if that is still open."""
+        module = cast(TimelineModule, _module(log.runtime))
+        reader = self._readers.pop(log, None) or module.open_reader(job.timeline or "")
+        try:
+            conversations = reader.read(job, ctx)
+        except (OSError, SqliteError):  # it was deleted, or has become unreadable
+            return []
+        self._readers[log] = reader
+        return conversations
+
+    def _job_of(self, log: _Log, ctx: DecodeContext) -> Job:
+        signature, session_id = self._collector.sources.cursor_of(log.path).signature, ""
+        if _is_shared(log.runtime):
+            ids = self._ids_in(log.runtime, log.path, ctx)
+            session_id = next((name for name, key in ids.items() if key == log.session), "")
+            signature = signature[0], signature[1] // max(len(ids), 1), signature[2]
+        return Job(log.runtime, log.path, signature, Cursor(), False, timeline=session_id)
+
+    def _ids_in(self, runtime: str, path: str, ctx: DecodeContext) -> dict[str, int]:
+        stamp = _is_shared(runtime) and self._collector.sources.cursor_of(path).signature
+        if (known := self._ids.get(path)) is None or known[0] != stamp:
+            names: list[str] = []
+            with suppress(OSError, SqliteError):
+                names = cast(TimelineModule, _module(runtime)).session_ids(path)
+            known = self._ids[path] = stamp, {name: ctx.session(runtime, name) for name in names}
+        return known[1]
+
+    def _logs_of(self, session: int) -> list[_Log]:
+        logs = self._collector.logs_of(session)
+        return [_Log(session, runtime, path) for runtime, path in logs if _module(runtime)]
+
+    def _stamp_of(self, log: _Log) -> Hashable:
+        if _is_shared(log.runtime):
+            return self._collector.session_stamp(log.session)
+        return self._collector.sources.cursor_of(log.path).signature
+
+
+@cache
+def _module(runtime: str) -> TimelineModule | None:
+    spec = RUNTIMES[runtime]
+    return cast(TimelineModule, spec.load("timeline")) if spec.has("timeline") else None
+
+
+def _is_shared(runtime: str) -> bool:
+    return bool((module := _module(runtime)) and module.SHARED_SOURCES)
+
+
+def _originals_first(
+    conversations: list[Conversation], session: int, ctx: DecodeContext
+) -> list[Conversation]:
+    def rank(found: Conversation) -> tuple[bool, bool, str, str]:
+        names = found.session_id, found.subagent_id
+        is_own = session in (ctx.session(found.runtime, name) for name in names)
+        return not is_own, found.is_copy, *names
+
+    return sorted(conversations, key=rank)
+
+
+def _steps_in(entry: tuple[Hashable, list[Conversation]]) -> int:
+    return min(sum([len(found.steps) + 10 for found in entry[1]]) + 1, _CACHED_STEPS)

@@ -1,0 +1,181 @@
+"""A session's spend by part, small enough to keep for every session of a long history."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from agentteam.core.clock import END_OF_TIME
+from agentteam.reports.usage.model import UsageTotals
+
+from . import parts
+from .costs import ConversationCosts, PricedCall
+from .joining import Joined
+from .misses import Cause
+from .parts import PartKey, part_key
+from .source import model_label
+
+
+class SessionCosts(NamedTuple):
+    """A session's selected calls, priced."""
+
+    session: int
+    joined: Joined
+    conversations: list[ConversationCosts]
+    untraced: list[tuple[str, PricedCall]]  # each with the part that says why no step shows it
+    totals: UsageTotals
+
+
+class Amount(Struct, gc=False):
+    """Tokens and their cost. The cost stays None until something with a price is added."""
+
+    tokens: int = 0
+    usd: float | None = None
+    count: int = 0
+
+    def add(self, tokens: int, usd: float | None, count: int = 1) -> None:
+        self.tokens += tokens
+        self.count += count
+        if usd is not None:
+            self.usd = (self.usd or 0.0) + usd
+
+    def rank(self) -> tuple[float, int]:
+        """Return a key that sorts the dearest first, and the unpriced by their tokens."""
+        return -(self.usd or 0), -self.tokens
+
+
+def rounded(usd: float | None) -> float | None:
+    return None if usd is None else round(usd, 9)
+
+
+class Breakdown(Struct, kw_only=True):
+    """The sums of one or more sessions."""
+
+    sessions: list[int] = []  # the keys of those that it sums
+    runtime: str = ""
+    id: str = ""  # of the session that it belongs to; empty if no log shows it
+    own_id: str = ""  # if it is a sub-agent that its runtime logs as a session of its own
+    title: str = ""
+    first_at: int = END_OF_TIME
+    last_at: int = 0
+    calls: int = 0
+    output: int = 0
+    subagents: int = 0
+    agents: Counter[str] = field(default_factory=Counter)  # input, by project
+    branches: Counter[str] = field(default_factory=Counter)
+    models: Counter[str] = field(default_factory=Counter)
+    limited: set[str] = set()
+    approximate: set[str] = set()
+    total: Amount = field(default_factory=Amount)
+    parts: defaultdict[PartKey, Amount] = field(default_factory=lambda: defaultdict(Amount))
+    misses: defaultdict[Cause, Amount] = field(default_factory=lambda: defaultdict(Amount))
+    offers: defaultdict[str, Amount] = field(default_factory=lambda: defaultdict(Amount))
+    used: set[str] = set()
+
+
+def break_down(costs: SessionCosts) -> Breakdown:
+    totals, heading = costs.totals, costs.joined.heading
+    found = Breakdown(
+        sessions=[costs.session],
+        calls=totals.calls or 0,
+        output=totals.output or 0,
+        limited=set(totals.limited),
+        approximate=set(totals.approximate),
+        total=Amount(totals.input or 0, totals.cost_usd),
+    )
+    if heading is not None:
+        found.id, found.title = heading.session_id, heading.title
+        found.own_id = heading.subagent_id if not costs.joined.has_root else ""
+    for priced in _calls_of(costs):
+        call = priced.call
+        found.runtime = call.runtime
+        found.first_at, found.last_at = min(found.first_at, call.at), max(found.last_at, call.at)
+        found.agents[call.agent] += call.input
+        found.models[model_label(call)] += call.input
+    project = most_common(found.agents)
+    for conversation in costs.conversations:
+        _add_conversation(found, conversation, project)
+    for part, (call, cost) in costs.untraced:
+        found.parts[PartKey(part)].add(call.input, cost.usd)
+    found.used = costs.joined.used
+    return found
+
+
+def _calls_of(costs: SessionCosts) -> Iterator[PricedCall]:
+    for conversation in costs.conversations:
+        yield from filter(None, conversation.calls)
+    yield from (priced for _, priced in costs.untraced)
+
+
+def _add_conversation(found: Breakdown, priced: ConversationCosts, project: str) -> None:
+    conversation = priced.conversation
+    found.subagents += bool(conversation.subagent_id)
+    for span, calls, usd in priced.spans:
+        item = span.item
+        found.parts[part_key(item, project, conversation.folder)].add(span.tokens * calls, usd)
+        if item.offers:
+            found.offers[item.offers].add(span.tokens * calls, usd)
+    for index, cost in enumerate(priced.costs):
+        if cost is None:
+            continue
+        step, has_price = conversation.steps[index], cost.usd is not None
+        found.branches[step.branch] += step.call.input
+        found.parts[PartKey(parts.OUTPUT)].add(0, cost.output if has_price else None)
+        if cost.fees:
+            found.parts[PartKey(parts.FEES)].add(0, cost.fees)
+        if miss := priced.misses.get(index):
+            found.misses[miss.cause].add(miss.tokens, cost.miss if has_price else None)
+            found.parts[PartKey(parts.MISS + miss.cause)].add(0, cost.miss if has_price else None)
+
+
+def merge(breakdowns: Iterable[Breakdown]) -> Breakdown:
+    """Return the sum of some breakdowns, under the name of the first."""
+    whole = Breakdown()
+    for found in breakdowns:
+        if not whole.runtime:
+            whole.runtime, whole.id, whole.title = found.runtime, found.id, found.title
+        whole.sessions += found.sessions
+        whole.first_at = min(whole.first_at, found.first_at)
+        whole.last_at = max(whole.last_at, found.last_at)
+        whole.calls += found.calls
+        whole.output += found.output
+        whole.subagents += found.subagents
+        whole.agents.update(found.agents)
+        whole.branches.update(found.branches)
+        whole.models.update(found.models)
+        whole.limited |= found.limited
+        whole.approximate |= found.approximate
+        whole.used |= found.used
+        whole.total.add(found.total.tokens, found.total.usd)
+        for key, amount in found.parts.items():
+            whole.parts[key].add(amount.tokens, amount.usd, amount.count)
+        for cause, amount in found.misses.items():
+            whole.misses[cause].add(amount.tokens, amount.usd, amount.count)
+        for offer, amount in found.offers.items():
+            whole.offers[offer].add(amount.tokens, amount.usd, amount.count)
+    return whole
+
+
+def by_session(breakdowns: Iterable[Breakdown]) -> list[Breakdown]:
+    """Merge each sub-agent into the session that it worked for, and all that no log shows."""
+    breakdowns = sorted(breakdowns, key=lambda found: (bool(found.own_id), found.first_at))
+    parents = {found.own_id: found.id for found in breakdowns if found.own_id}
+    families: dict[tuple[str, str], list[Breakdown]] = defaultdict(list)
+    for found in breakdowns:
+        root = root_of(found.id, parents)
+        families[found.runtime if root else "", root].append(found)
+    return [family[0] if len(family) == 1 else merge(family) for family in families.values()]
+
+
+def root_of(session_id: str, parents: dict[str, str]) -> str:
+    """Follow sub-agents of sub-agents up to their session."""
+    for _ in parents:
+        if session_id not in parents:
+            break
+        session_id = parents[session_id]
+    return session_id
+
+
+def most_common(counts: Counter[str]) -> str:
+    return max(counts, key=counts.__getitem__, default="")
