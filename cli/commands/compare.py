@@ -25,19 +25,24 @@ if TYPE_CHECKING:
 
 EXAMPLE = """\
 agentteam token compare --runs --changed-variable CLAUDE.md --outcome success
+agentteam token compare --sessions 3f2a last
 agentteam token compare before.json after.json --markdown"""
 
 
 def command(
     ctx: Context,
     baseline: Annotated[
-        str | None, Argument(metavar="BASELINE", help="a file from `analyze --export`")
+        str | None, Argument(metavar="BASELINE", help="an exported file, a Run or a session")
     ] = None,
     candidate: Annotated[
-        str | None, Argument(metavar="CANDIDATE", help="another; either may be - for stdin")
+        str | None, Argument(metavar="CANDIDATE", help="another; either file may be - for stdin")
     ] = None,
     runs: Annotated[
         bool, Option("--runs", help="compare two Runs by ref, or this project's two latest")
+    ] = False,
+    sessions: Annotated[
+        bool,
+        Option("--sessions", help="compare two sessions: ids, prefixes of ids, last or current"),
     ] = False,
     agent: Annotated[
         str | None, Option(metavar="NAME", help="with --runs, this Agent and not this project")
@@ -67,6 +72,7 @@ def command(
 
     console = console_of(ctx)
     options.at_most_one(json=as_json, markdown=markdown)
+    options.at_most_one(runs=runs, sessions=sessions)
     named = not (as_json or markdown) if names is None else names
     declared = exporting.declarations(ctx.params, has_run=True)
     sides = None if baseline is None or candidate is None else (baseline, candidate)
@@ -78,6 +84,8 @@ def command(
     if runs and (sides or baseline is None):
         request = {"refs": sides, "agent": agent, "declarations": declared, "names": named}
         comparison = _ask(console, "compare-runs", request)
+    elif sides and sessions:
+        comparison = _ask(console, "compare-sessions", {"sessions": sides, "names": named})
     elif sides:
         comparison = _compare_files(*sides, named=named)
     else:

@@ -57,6 +57,9 @@ COMPARE = Operation(
     "compare", portable.Pair, Raw, portable.compare, _PAGE, most_bytes=4 * limits.ARTIFACT_BYTES
 )
 COMPARE_RUNS = Operation("compare-runs", portable.TwoRuns, Raw, portable.compare_runs, _BOTH)
+COMPARE_SESSIONS = Operation(
+    "compare-sessions", portable.TwoSessions, Raw, portable.compare_sessions, _BOTH
+)
 
 OPERATIONS: dict[str, Operation[Any, Any]] = {
     entry.name: entry for entry in list(globals().values()) if isinstance(entry, Operation)

@@ -1,4 +1,4 @@
-"""The operations that export a report, and that compare two files or two Runs."""
+"""The operations that export a report, and that compare two files, Runs or sessions."""
 
 from typing import TYPE_CHECKING
 
@@ -36,6 +36,13 @@ class TwoRuns(Struct, forbid_unknown_fields=True):
     names: bool = False  # show the user's names, which makes the result unfit to post
 
 
+class TwoSessions(Struct, forbid_unknown_fields=True):
+    """Two sessions to compare, each named as `explain --session` takes it."""
+
+    sessions: tuple[str, str]
+    names: bool = False  # show their ids, which makes the result unfit to post
+
+
 def export(service: "Service", request: AnalyzeRequest, caller: Caller) -> Raw:
     from agentteam.reports.portable.export import export_analysis
 
@@ -71,6 +78,16 @@ def compare_runs(service: "Service", request: TwoRuns, caller: Caller) -> Raw:
         baseline, candidate, service.key, request.declarations, named=request.names
     )
     return Raw(comparison.to_json())
+
+
+def compare_sessions(service: "Service", request: TwoSessions, caller: Caller) -> Raw:
+    from agentteam.reports.comparison.sessions import compare_sessions
+    from agentteam.reports.explain.model import ExplainRequest
+
+    baseline, candidate = (
+        service.reports.explain(ExplainRequest(session=name), caller) for name in request.sessions
+    )
+    return Raw(compare_sessions(baseline, candidate, service.now(), named=request.names).to_json())
 
 
 def _two_latest(service: "Service", agent: str | None, caller: Caller) -> tuple[str, str]:

@@ -49,7 +49,7 @@ def headline(deltas: Deltas, split: InputSplit | None, *, own_calls_lead: bool) 
 
 def _from_to(delta: Delta | CostDelta, baseline: str, candidate: str) -> str:
     if delta.limited:  # a percentage of lower bounds could have the wrong sign
-        return f"from {baseline} to {candidate} (incomplete)"
+        return f"from {baseline} to {candidate} (lower bounds)"
     return f"from {baseline} to {candidate}{_percentage(delta.ratio)}"
 
 

@@ -23,10 +23,13 @@ def relate(first: str | None, second: str | None) -> Relation:
     return "same" if first == second else "differs"
 
 
+def cache_state_of(first_read: int | None) -> CacheState:
+    """The cache state, from the tokens that the first root call read from the provider's cache."""
+    return "unknown" if first_read is None else "warm" if first_read else "cold"
+
+
 def measured_cache_state(controls: Controls) -> CacheState:
-    """Whether a Run's first root call read anything from the provider's cache."""
-    read = controls.first_call_cache_read
-    return "unknown" if read is None else "warm" if read else "cold"
+    return cache_state_of(controls.first_call_cache_read)
 
 
 class Pair:

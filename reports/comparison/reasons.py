@@ -1,75 +1,15 @@
 """Why two reports are not comparable, or only descriptive, and what would change that."""
 
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 from agentteam.core.clock import HOUR
 from agentteam.core.text import counted, quoted
 from agentteam.reports.portable.model import Controls, Portable
 
-from .fingerprints import Evidenced, TaskState
+from .controls import CONTROLS, differs, mixes_sources
+from .fingerprints import CacheState, TaskState
 from .model import Reason
 from .pair import Pair, measured_cache_state
-
-
-class _Control(NamedTuple):
-    """A fingerprint that both sides must share, and the advice if they do not."""
-
-    field: str
-    words: str
-    fingerprint: Callable[[Controls], str | None]
-    if_different: str
-    if_lacking: str
-
-
-_CONTROLS = (
-    _Control(
-        "runtime",
-        "runtime",
-        lambda c: c.runtime_name,
-        "Run both sides with the same runtime.",
-        "Choose a Run that has made a call.",
-    ),
-    _Control(
-        "runtime",
-        "runtime's model",
-        lambda c: c.runtime_model,
-        "Run both sides with the same model.",
-        "Every root call must name its model. An orchestrator sends `model` in each usage event.",
-    ),
-    _Control(
-        "runtime",
-        "runtime's version",
-        lambda c: c.runtime_version,
-        "Run both sides with the same version, with no update in between.",
-        "The runtime must log its version. An orchestrator sends `version` in the launch event.",
-    ),
-    _Control(
-        "case",
-        "case",
-        lambda c: c.case,
-        "Compare Runs of one case, and declare the same --case for both.",
-        "Declare the same --case for both sides.",
-    ),
-    _Control(
-        "workspace",
-        "workspace",
-        lambda c: c.workspace,
-        "Start both Runs from the same files, and undo the first Run's edits before the second. "
-        "If the difference does not matter, declare the same --workspace for both.",
-        "`agentteam token run` records it in a git repository. Elsewhere, declare the same "
-        "--workspace for both sides.",
-    ),
-    _Control(
-        "tools",
-        "tools and permissions",
-        lambda c: c.tools,
-        "Run both with the same ones. If the difference does not matter, declare the same --tools "
-        "for both.",
-        "`agentteam token run` records them. Otherwise, declare the same --tools for both sides.",
-    ),
-)
-_DECLARABLE: dict[str, Evidenced] = {"case": "case", "workspace": "workspace", "tools": "tools"}
 
 _TASK_PROBLEMS: dict[TaskState, tuple[str, str]] = {
     "none": (
@@ -156,26 +96,12 @@ def mismatches(pair: Pair) -> Iterator[Reason]:
     yield from _differing_builds(pair)
 
 
-def _differs(pair: Pair, control: _Control) -> bool:
-    if pair.relation(control.fingerprint) != "differs" or _mixes_sources(pair, control):
-        return False
-    if control.field == "workspace":
-        return pair.relation(lambda c: c.workspace_without_imports) != "same"
-    # A case that is taken from the task differs only if the task does, which is its own reason.
-    return not (control.field == "case" and "case" in pair.controls[0].from_evidence)
-
-
-def _mixes_sources(pair: Pair, control: _Control) -> bool:
-    """Declared text and a recorded value have different fingerprints, whatever they stand for."""
-    return control.field in _DECLARABLE and pair.mixes_sources(_DECLARABLE[control.field])
-
-
 def _differing_fingerprints(pair: Pair) -> Iterator[Reason]:
-    differing = [c for c in _CONTROLS if _differs(pair, c)]
+    differing = [c for c in CONTROLS if differs(pair, c)]
     if pair.relation(lambda c: c.runtime) == "differs" and not any(
         control.field == "runtime" for control in differing
     ):
-        differing.insert(0, _CONTROLS[0])
+        differing.insert(0, CONTROLS[0])
     for control in differing:
         reason = f"The sides differ in the {control.words}."
         yield _reason(control.field, "differs", reason, control.if_different)
@@ -264,11 +190,11 @@ def doubts(pair: Pair) -> Iterator[Reason]:
 
 
 def _lacking_controls(pair: Pair) -> Iterator[Reason]:
-    for control in _CONTROLS:
+    for control in CONTROLS:
         if sides := _sides_with(pair, control.fingerprint, None):
             reason = f"Nothing is known of the {control.words} on {sides}."
             yield _reason(control.field, "missing", reason, control.if_lacking)
-        elif _mixes_sources(pair, control):
+        elif mixes_sources(pair, control):
             yield _reason(
                 control.field,
                 "declared_on_one_side",
@@ -298,14 +224,23 @@ def _weak_declarations(pair: Pair) -> Iterator[Reason]:
             yield _reason(field, code, reason.format(sides), advice)
 
 
+def cache_difference(first: CacheState, second: CacheState) -> str | None:
+    """The sentence to show if one side began cold and the other warm."""
+    if {first, second} != {"cold", "warm"}:
+        return None
+    return (
+        f"The baseline began with a {first} cache and the candidate with a {second} one, so cost "
+        "differs for that reason too."
+    )
+
+
 def _unknown_cache_state(pair: Pair) -> Reason:
     first, second = map(measured_cache_state, pair.controls)
-    if {first, second} == {"cold", "warm"}:
+    if difference := cache_difference(first, second):
         return _reason(
             "cacheState",
             "measured_difference",
-            f"The baseline began with a {first} cache and the candidate with a {second} one, so "
-            "cost differs for that reason too.",
+            difference,
             "Start both warm, by running each soon after another run, or both cold, by waiting "
             "until the provider's cache has expired.",
         )

@@ -9,7 +9,7 @@ from agentteam.reports.comparison.compare import compare, oldest_first
 from agentteam.reports.comparison.deltas import delta_of
 from agentteam.reports.comparison.headline import input_split
 from agentteam.reports.comparison.model import Deltas
-from support.analyses import portable, second_launch
+from support.analyses import exported, portable, second_launch
 
 INCOMPLETE = [Flag("limited", "rootRuntimeInput", "Some is missing.", "incomplete_runs")]
 
@@ -34,7 +34,7 @@ INCOMPLETE = [Flag("limited", "rootRuntimeInput", "Some is missing.", "incomplet
         ),
         (
             {"root": 2000, "cost": None, "flags": INCOMPLETE},
-            "Input went from 3,000 to 2,000 tokens (incomplete).",
+            "Input went from 3,000 to 2,000 tokens (lower bounds).",
         ),
         ({"case": "other"}, "These two cannot be compared, so no figures are shown."),
     ],
@@ -61,3 +61,13 @@ def test_sides_in_the_wrong_order_are_pointed_out():
     assert "baseline ran after the candidate" in compare(later, earlier).notes[0]
     assert "ran after" not in str(compare(earlier, later).notes)
     assert oldest_first(later, earlier) == [earlier, later]
+
+
+def test_the_page_can_leave_the_order_to_the_times(machine):
+    later, earlier = (exported(started=f"2027-01-01T{hour}:00:00.000Z") for hour in (11, 10))
+    files = {
+        "baseline": {"name": "a", "content": later},
+        "candidate": {"name": "b", "content": earlier},
+    }
+    found = machine.call("compare", files | {"oldestFirst": True})
+    assert found["baseline"]["startedAt"] == "2027-01-01T10:00:00.000Z"
