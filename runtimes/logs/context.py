@@ -89,8 +89,12 @@ class Context:
             name = line[2:].split(": ")[0]
             named = _SKILL_LINE.match(line) if names is None else name in names
             if line.startswith("- ") and named:
-                listed = self.block(blocks.SKILL + name, "listed", line)
-                self.state.entered[f"listed {listed.id}"] = listed
+                self.list_skill(name, line)
+
+    def list_skill(self, name: str, entry: str) -> None:
+        """Record one skill's entry in the listing."""
+        listed = self.block(blocks.SKILL + name, "listed", entry)
+        self.state.entered[f"listed {listed.id}"] = listed
 
     def instruction_id(self, path: str) -> str:
         """Return an instruction file's block id, which never holds a path.

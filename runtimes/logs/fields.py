@@ -20,3 +20,8 @@ _any_value: msgspec.json.Decoder[Any] = msgspec.json.Decoder()
 def unpack(raw: Raw) -> Any:
     """Decode a field that was left undecoded. Returns None if the record lacks the field."""
     return decode_json(_any_value, bytes(raw)) if raw else None
+
+
+def nano_usd(cost: object) -> int | None:
+    """Convert a logged cost in dollars. Returns None for anything that cannot be one."""
+    return round(cost * 1e9) if isinstance(cost, int | float) and 0 <= cost < 1e6 else None

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from agentteam.runtimes.logs.adapter import Adapter, Capabilities
+from agentteam.runtimes.logs.database import signature_of
 from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.jobs import Decoded, Job
 from agentteam.runtimes.logs.walk import Signature, Walker
@@ -20,7 +21,7 @@ def _discover(root: str, walker: Walker) -> Iterator[tuple[str, Signature]]:
         paths = [entry.path for entry in names if entry.name.endswith(".db")]
     for path in paths:
         if walker.signature(path):
-            yield path, database.signature_of(path)
+            yield path, signature_of(path)
     yield from files.sessions(root, walker)
 
 

@@ -1,20 +1,15 @@
-"""OpenCode's SQLite store, read without writing to any of its files or holding up its writer."""
+"""OpenCode's SQLite store."""
 
-import os
-import shutil
 import sqlite3
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import suppress
 from typing import Any
-from urllib.parse import quote
 
-from agentteam.core import limits
 from agentteam.core.clock import detail_horizon
+from agentteam.runtimes.logs.database import read_database, snapshot
 from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.jobs import Decoded, Job
-from agentteam.runtimes.logs.walk import Signature
 
 from .decoder import RUNTIME, SessionDecoder
 from .records import Entry, Session
@@ -25,61 +20,16 @@ _SESSION_COLUMNS = (
     *("version", "time_created", "fork_session_id", "title", "agent"),
 )
 _CALLS_PER_JOB = 20_000
-_ATTEMPTS = 3
-
-
-def signature_of(path: str) -> Signature:
-    """Return a signature that changes when the database or its write-ahead log does."""
-    found = []
-    for name in (path, os.path.realpath(path) + "-wal"):
-        with suppress(OSError):
-            found.append(os.stat(name))
-    if not found:
-        return 0, 0, 0
-    return found[0].st_ino, sum(s.st_size for s in found), max(s.st_mtime_ns for s in found)
 
 
 def read(job: Job, ctx: DecodeContext) -> Decoded:
-    """Decode the sessions that changed. A read that a writer may have disturbed is repeated."""
-    for attempt in range(1, _ATTEMPTS + 1):
-        before = signature_of(job.path)
-        try:
-            with _snapshot(os.path.realpath(job.path)) as (db, isolated):
-                decoded = _read(db, job, ctx)
-        except sqlite3.Error:
-            if attempt == _ATTEMPTS:
-                raise
-        else:
-            if isolated or signature_of(job.path) == before:
-                return decoded
-    raise sqlite3.OperationalError("it kept changing while it was read")
-
-
-@contextmanager
-def _snapshot(path: str) -> Iterator[tuple[sqlite3.Connection, bool]]:
-    """Yield a read transaction, and whether SQLite isolates it from a writer.
-
-    A plain read-only connection would create and write the `-shm` and `-wal` files.
-    """
-    with ExitStack() as stack:
-        isolated = os.path.exists(f"{path}-wal") and os.path.getsize(f"{path}-wal") > 0
-        options = "mode=ro&readonly_shm=1" if isolated else "immutable=1"
-        if isolated and not os.path.exists(f"{path}-shm"):  # restored from a backup
-            copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "copy")
-            for suffix in ("", "-wal"):
-                shutil.copyfile(path + suffix, copy + suffix)
-            path, options = copy, "mode=ro"
-        uri = f"file:{quote(os.fsencode(path))}?{options}"
-        db = stack.enter_context(closing(sqlite3.connect(uri, uri=True, isolation_level=None)))
-        db.text_factory = lambda text: text.decode("utf-8", "replace")
-        db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.LOG_LINE_BYTES)
-        db.execute("BEGIN")
-        yield db, isolated
+    """Decode the sessions that changed."""
+    return read_database(job.path, lambda db: _read(db, job, ctx))
 
 
 def session_ids(path: str) -> list[str]:
     """Return the ids of the sessions that are no other's sub-agent."""
-    with _snapshot(os.path.realpath(path)) as (db, _):
+    with snapshot(path) as (db, _):
         columns, tables = _layout(db)
         parents = _Sessions(db, columns).parents()
         queries = (f"SELECT DISTINCT session_id FROM {table}" for table in tables)
@@ -89,7 +39,7 @@ def session_ids(path: str) -> list[str]:
 
 def decode_family(path: str, root: str, decoder: SessionDecoder, ctx: DecodeContext) -> None:
     """Decode one session and its sub-agents, with all their parts."""
-    with _snapshot(os.path.realpath(path)) as (db, _):
+    with snapshot(path) as (db, _):
         columns, tables = _layout(db)
         sessions, family = _Sessions(db, columns), [root]
         for session_id in family:

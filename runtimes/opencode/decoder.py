@@ -12,7 +12,7 @@ from agentteam.core.model.observation import COPY, MAY_REPLAY, Detail, Observati
 from agentteam.runtimes.logs.context import ContextState
 from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.decoder import release_of, version_flag
-from agentteam.runtimes.logs.fields import ODD_RECORD, unpack
+from agentteam.runtimes.logs.fields import ODD_RECORD, nano_usd, unpack
 from agentteam.runtimes.logs.jobs import Cursor, Decoded, Job
 from agentteam.runtimes.logs.project import UNKNOWN_AGENT, project_of
 
@@ -196,7 +196,7 @@ class SessionDecoder:
             output=output,
             detail=detail,
             web_searches=step.web_searches,
-            logged_nano_usd=_nano_usd(step.cost),
+            logged_nano_usd=nano_usd(step.cost),
         )
 
 
@@ -233,10 +233,6 @@ def _is_provider_search(part: Part) -> bool:
         return False
     metadata = unpack(part.metadata)
     return isinstance(metadata, dict) and metadata.get("providerExecuted") is True
-
-
-def _nano_usd(cost: object) -> int | None:
-    return round(cost * 1e9) if isinstance(cost, int | float) and 0 <= cost < 1e6 else None
 
 
 def _whole(tokens: Tokens, version: str, provider: str) -> tuple[int, int, bool]:
