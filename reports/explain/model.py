@@ -43,7 +43,7 @@ class _Model(Struct, kw_only=True, rename="camel"):
 
 
 class Carrier(_Model, kw_only=True):
-    """A session's share of a part."""
+    """A session's share of a part or of a finding."""
 
     session: str
     input: int
@@ -78,6 +78,42 @@ class Misses(_Model, kw_only=True):
     count: int
     tokens: int
     cost_usd: float | None
+
+
+FindingKind = Literal[
+    "cache_expiry", "cache_lifetime", "cache_change", "cache_unused", "never_used", "instructions",
+    "unlisted_start", "tool_results", "repeated_reads", "long_context", "subagent_model", "loop",
+]  # fmt: skip
+
+
+class Evidence(_Model, kw_only=True):
+    """One measured fact behind a finding."""
+
+    name: str  # the user's own text, such as a file or a command; may be empty
+    detail: str  # such as "41.2k tokens, carried by 80 calls"
+    cost_usd: float | None
+
+
+class Finding(_Model, kw_only=True):
+    """A measured cost, and one change that would lower it. Findings overlap: never sum them (E7).
+
+    Text from the user's logs is only in `subject`, `names`, `copy`, `sessions` and the names of
+    the evidence. The sentences are the product's own.
+    """
+
+    kind: FindingKind
+    subject: str | None  # a part's id, where there is one
+    runtime: str  # which the action is for
+    title: str  # one sentence with no full stop, as a colon and `names` may follow
+    names: list[str]  # the files, servers, skills or commands that it is about, dearest first
+    cost_usd: float
+    saving_usd: float | None  # the same calls priced again under the change that `assumes` states
+    assumes: str
+    action: str
+    copy: str | None  # the command or setting of the action, to be pasted as it stands
+    evidence: list[Evidence]
+    session_count: int
+    sessions: list[Carrier]  # the few that it cost most in
 
 
 class Session(_Model, kw_only=True):
@@ -179,7 +215,7 @@ class Explanation(_Model, kw_only=True, omit_defaults=True):
     parts: list[Part]
     misses: list[Misses]
     never_used: list[str]
-    findings: list[object]
+    findings: list[Finding]  # those worth acting on, the most valuable first
     session_count: int
     sessions: list[Session]  # the dearest
     latest_call_at: str | None  # of any date, so that an empty range can point to it
