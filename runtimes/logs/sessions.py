@@ -26,6 +26,7 @@ class Snapshot(Struct, array_like=True, gc=False):
     project: int = 0
     web_searches: dict[str, int] = {}  # by model
     routes: dict[str, tuple[str, str]] = {}  # the provider and region of each model
+    finished_only: bool = False  # the total leaves out calls that were cancelled
 
 
 class Lineage(Struct, array_like=True, gc=False):
