@@ -6,7 +6,7 @@ Only the embedded back end is written from here. For a server, `Sender` empties 
 import os
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,26 +18,31 @@ from agentteam.core.home.keys import Key
 from agentteam.core.home.switch import Switch
 from agentteam.core.model.observation import Observation
 from agentteam.runtimes.logs.decode_context import DecodeContext
-from agentteam.tsdb import embedded
-from agentteam.tsdb.port import DeniedError, Point, Selection, Tsdb
-from agentteam.tsdb.schema import FAMILIES, USAGE, Family
+from agentteam.tsdb.embedded import Embedded
+from agentteam.tsdb.port import Point, Tsdb
+from agentteam.tsdb.schema import FAMILIES, Family
 from agentteam.tsdb.sqlite import scrub, transaction
 
 from . import retention
 from .counting.fork_replays import settle_forks
 from .counting.recorder import CallRecorder
 from .counting.unlisted_calls import settle_remainders
-from .delivery import reconcile
-from .delivery.host_label import default_host
+from .delivery import destination
+from .delivery.destination import DESTINATION, Destination
+from .delivery.embedded import EmbeddedDelivery
+from .delivery.erasure import erase_from
+from .delivery.host_label import default_host, upgraded_host
+from .delivery.points import read_points
 from .log_pass import LogPass
 from .prometheus_counters import token_totals
 from .repair.forgetting import Forgotten, forget_folder
 from .sources import worker
 from .sources.cursors import Sources, Survey
 from .state import database
+from .state.ceded import Ceded
 from .state.launches import launch_key
 from .state.notes import Note, Notes
-from .state.outbox import Outbox, enqueue, with_host
+from .state.outbox import Outbox, enqueue
 from .state.state import State
 
 if TYPE_CHECKING:  # the event models are slow to import, and many passes have no events
@@ -47,8 +52,6 @@ if TYPE_CHECKING:  # the event models are slow to import, and many passes have n
 
 # The salt of the state's keyed hashes, its epoch, and the host label that it started with.
 _IDENTITY = Note("identity", tuple[bytes, str, str])
-# By how much the embedded TSDB's digest differed from the state's when they were last compared.
-_DIGEST_OFFSET = Note("embedded offset", tuple[int, int])
 
 
 class Collector:
@@ -68,8 +71,8 @@ class Collector:
                 identity = os.urandom(32), os.urandom(4).hex(), default_host()
                 Notes(db).set(_IDENTITY, identity)
             self._salt, self.epoch, first_host = identity
-            self.host = settings.host or first_host
-            self.destination = reconcile.Destination(tsdb.identity, tsdb.detail_identity, self.host)
+            self.host = settings.host or upgraded_host(first_host)
+            self.destination = Destination(tsdb.identity, tsdb.detail_identity, self.host)
             self._load()
         except BaseException:
             db.close()
@@ -183,34 +186,31 @@ class Collector:
     def erase(self, *, totals: bool) -> None:
         """Delete all detail, and with `totals` this host's totals too."""
         families: list[Family] = ["detail", "totals"] if totals else ["detail"]
-        hosts = [self.host, *reconcile.former_hosts(self._db, self.destination)]
+        hosts = [self.host, *destination.former_hosts(self.state.notes, self.destination)]
         with self.sending:
             self.retired = True
         self._delete(END_OF_TIME, None)
         try:
-            self.tsdb.flush()
             for family in families:
-                never_sent = self.tsdb.store_limits(family).refusal
-                with suppress(DeniedError) if never_sent else nullcontext():
-                    for host in hosts:
-                        self.tsdb.delete(family, host, END_OF_TIME)
+                erase_from(self.tsdb, family, hosts)
         except UnreachableError as error:
             raise UnreachableError(
                 f"detail is erased on this machine only, as {error}. Erase again later"
             ) from None
         if totals:
+            Ceded(self._db).delete(END_OF_TIME)
             self._delete(END_OF_TIME, END_OF_TIME)
 
     def adopt(self, stored: list[Point]) -> None:
         """Compare the TSDB's totals for this host with the state's. Nothing is sent before that."""
         if not self.adopted:
             with self.entry() as recorder:
-                reconcile.arrive(recorder, self.destination, self.epoch, stored)
+                destination.begin_writing(recorder, self.destination, self.epoch, stored)
             self.adopted = True
 
     def enqueue_detail(self) -> None:
         with self.entry() as recorder:
-            self.outbox.enqueue(reconcile.read_points(recorder.points, FAMILIES["detail"], None))
+            self.outbox.enqueue(read_points(recorder.points, FAMILIES["detail"], None))
 
     @contextmanager
     def entry(self) -> Iterator[CallRecorder]:
@@ -242,8 +242,9 @@ class Collector:
         self.sources = Sources(self.state, self.settings)
         self.outbox = Outbox(self._db, self.state.points)
         self._open_recorder()
-        self.adopted = reconcile.last_destination(self._db) == self.destination
-        self._checked_at: int | None = None  # the embedded TSDB's count of outside changes
+        self.adopted = self.state.notes.get(DESTINATION) == self.destination
+        tsdb = self.tsdb
+        self._embedded = EmbeddedDelivery(self, tsdb) if isinstance(tsdb, Embedded) else None
 
     def _open_recorder(self) -> None:
         self.recorder = CallRecorder(self.state, self.settings, self.epoch, self.decode_context())
@@ -293,47 +294,14 @@ class Collector:
             self._open_recorder()
             self.version += 1
 
-    def _deliver_early(self) -> None:
-        """Deliver during a long pass, unless the TSDB has totals that the logs may account for."""
-        anything = Selection(USAGE, 0, END_OF_TIME, {}, 1)
-        if not self.tsdb.remote and (self.adopted or not self.tsdb.read(anything).series):
-            self._deliver()
-
     def _deliver(self) -> None:
-        """Write the outbox to the embedded TSDB."""
-        tsdb, db, totals = self.tsdb, self._db, FAMILIES["totals"]
-        if not isinstance(tsdb, embedded.Embedded):
-            return
-        if is_new := not self.adopted:
-            stored = reconcile.read_points(tsdb, totals, None)
-            self.adopt(reconcile.as_one_host(db, tsdb.identity, stored))
-        if pending := self.outbox.everything():
-            tsdb.write([with_host(point, self.host) for point in pending])
-            for host in reconcile.former_hosts(db, self.destination):
-                stored = reconcile.read_points(tsdb, totals, host)
-                tsdb.write(reconcile.withdrawn(self.recorder, stored, host))
-                reconcile.forget_host(db, self.destination, host)
-            self.outbox.clear()
-        if is_new:
-            self.state.notes.set(_DIGEST_OFFSET, self._digest_offset(tsdb))
+        if self._embedded:
+            self._embedded.deliver()
+
+    def _deliver_early(self) -> None:
+        if self._embedded and self._embedded.can_deliver_early():
+            self._embedded.deliver()
 
     def _check_embedded(self) -> None:
-        """Have the embedded TSDB compared with the state if either is not as it was left.
-
-        Either file may have been restored from a backup, or have lost a row.
-        """
-        if not isinstance(tsdb := self.tsdb, embedded.Embedded):
-            return
-        if (changes := tsdb.outside_changes()) == self._checked_at:
-            return
-        expected = self.state.notes.get(_DIGEST_OFFSET) or (0, 0)
-        if self.adopted and self._digest_offset(tsdb) != expected:
-            tsdb.delete("detail", self.host, END_OF_TIME)  # the state's own is written again
-            reconcile_again = reconcile.Destination("", "", "")  # stored, in case of a kill
-            self.state.notes.set(Note("destination", reconcile.Destination), reconcile_again)
-            self.adopted = False
-        self._checked_at = changes
-
-    def _digest_offset(self, tsdb: embedded.Embedded) -> tuple[int, int]:
-        (points, revisions), (own_points, own_revisions) = tsdb.digest(), self.state.points.digest()
-        return points - own_points, revisions - own_revisions
+        if self._embedded:
+            self._embedded.check()

@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from agentteam.collector.collector import Collector
-from agentteam.collector.delivery import reconcile
+from agentteam.collector.delivery.destination import DESTINATION
 from agentteam.collector.delivery.sender import Pricing, Sender
 from agentteam.collector.delivery.server import Server
 from agentteam.core.clock import END_OF_TIME
@@ -30,12 +30,12 @@ def connect(service: "Service", collector: Collector) -> Sender | None:
     _clean_former_backend(service, collector)
     if not service.tsdb.remote:
         return None
-    return Sender(Server(collector, service.lock, service.notify), pricing)
+    return Sender(Server(collector, service.folder, service.lock, service.notify), pricing)
 
 
 def _clean_former_backend(service: "Service", collector: Collector) -> None:
     """Delete the detail left in the former back end, where nothing would expire it."""
-    tsdb, last = service.tsdb, reconcile.last_destination(collector.recorder.db)
+    tsdb, last = service.tsdb, collector.state.notes.get(DESTINATION)
     if tsdb.remote and os.path.exists(os.path.join(service.folder, layout.EMBEDDED_TSDB)):
         with closing(embedded.Embedded(service.folder)) as former:
             if last and last.identity == former.identity:
@@ -46,6 +46,6 @@ def _clean_former_backend(service: "Service", collector: Collector) -> None:
     had_any = collector.recorder.points.series_of(ACTIVITY)
     if left and had_any and former_runs.startswith("victoriametrics"):
         service.notify(
-            "This machine no longer deletes the Run evidence that it sent to the former "
+            "This machine no longer deletes the Run detail that it sent to the former "
             "VictoriaMetrics, where it stays for as long as that server's retention."
         )

@@ -1,134 +1,48 @@
-"""Starting to write to a TSDB: it is given all of this host's history, and keeps its own.
+"""Taking over the totals that a TSDB has and the state lacks, as after the state was lost.
 
-A TSDB may already hold this host's totals, from a state that has been lost. Their logs may be
-gone, so those buckets stay as they are, and only later calls are added to them.
+The logs behind such totals may be gone. A bucket that the logs fully account for follows the
+logs. Any other is inherited: it stays as the TSDB has it, and only later calls are added.
 """
 
-import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
 
 from msgspec.structs import replace
 
 from agentteam.collector.counting.recorder import CallRecorder
-from agentteam.collector.counting.total_points import NO_HOST, PointAccumulator
-from agentteam.collector.state.database import read_note, write_note
-from agentteam.collector.state.outbox import enqueue, with_host
-from agentteam.core.clock import END_OF_TIME, bucket_of
-from agentteam.core.errors import ProductError
-from agentteam.core.model import quality
-from agentteam.core.model.observation import INHERITED, UNCOUNTED, Observation
-from agentteam.tsdb.port import Labels, Point, Reader, Sample, Selection
-from agentteam.tsdb.schema import GAPS, USAGE, WRITER, Measurement
+from agentteam.collector.counting.total_points import PointAccumulator
+from agentteam.collector.state.outbox import enqueue
+from agentteam.core.clock import BUCKET, bucket_of
+from agentteam.core.model.observation import INHERITED, Observation
+from agentteam.tsdb.port import Labels, Point
+from agentteam.tsdb.schema import CALL_SUMS, USAGE, WRITER, Measurement, UsageSample
 
-_MOST_POINTS = 20_000_000
-_Bucket = tuple[str, int]  # a runtime and a time
-_Contents = dict[tuple[Measurement, Labels], Sample]
+from .points import is_counted, revised, revision_of, sums_of, time_of, values_of
+
+Bucket = tuple[str, int]  # a runtime and a time
+_Contents = dict[tuple[Measurement, Labels], Point]
 
 
-class Destination(NamedTuple):
-    identity: str
-    detail_identity: str
-    host: str
-
-
-def read_points(
-    reader: Reader,
-    measurements: Iterable[Measurement],
-    host: str | None,
-    start: int = 0,
-    end: int = END_OF_TIME,
-) -> list[Point]:
-    """One host's points, without that label; or with None every host's, with it."""
-    points: list[Point] = []
-    match = {} if host is None else {"host": host}
-    for measurement in measurements:
-        reading = reader.read(Selection(measurement, start, end, match, _MOST_POINTS))
-        if reading.truncated:
-            raise ProductError("the TSDB holds more of this host's points than can be read")
-        for labels, samples in reading.series.items():
-            labels = labels if host is None else (NO_HOST, *labels[1:])
-            points += (Point(measurement, labels, sample) for sample in samples)
-    return points
-
-
-def last_destination(db: sqlite3.Connection) -> Destination | None:
-    return read_note(db, "destination", Destination)
-
-
-def former_hosts(db: sqlite3.Connection, destination: Destination) -> list[str]:
-    """Labels under which this store still has what is now sent under another."""
-    visited = _visited(db)
-    return [h for store, h in visited if store == destination.identity and h != destination.host]
-
-
-def forget_host(db: sqlite3.Connection, destination: Destination, host: str) -> None:
-    write_note(db, "visited", list(_visited(db) - {(destination.identity, host)}))
-
-
-def arrive(
-    recorder: CallRecorder, destination: Destination, epoch: str, stored: list[Point]
-) -> None:
-    """`stored` are the totals that the destination has for this host."""
-    db, place = recorder.db, (destination.identity, destination.host)
-    signed = epoch in _last_signed(stored)
-    adopt(recorder, stored, written_here=signed or place in _visited(db))
-    if last_destination(db) is not None:  # else every point is owed already
-        # Revisions skip one, to outrank what `withdrawn` may have left there.
-        enqueue(db, recorder.points, [_raised(point, 2) for point in recorder.points.select("")])
-    write_note(db, "visited", list({*_visited(db), place}))
-    write_note(db, "destination", destination)
-
-
-def has_twin(stored: list[Point], epoch: str) -> bool:
-    """Whether another state has written under this label since this one last signed."""
-    signed = _last_signed(stored)
-    return epoch in signed and signed[epoch] < max(signed.values())
-
-
-def as_one_host(db: sqlite3.Connection, identity: str, stored: list[Point]) -> list[Point]:
-    """For a store that only this machine writes, whose label may have changed with its name."""
-    write_note(db, "visited", list({*_visited(db), *((identity, p.labels[0]) for p in stored)}))
-    merged: dict[tuple[Measurement, Labels, int], Sample] = {}
-    for measurement, labels, sample in stored:
-        key = measurement, (NO_HOST, *labels[1:]), sample[0]
-        other = merged.get(key, sample)
-        merged[key] = (sample[0], max(sample[1], other[1]), *max(sample[2:], other[2:]))
-    return [
-        Point(measurement, labels, sample) for (measurement, labels, _), sample in merged.items()
-    ]
-
-
-def withdrawn(recorder: CallRecorder, stored: list[Point], host: str) -> list[Point]:
-    """Zeros for the points that this state has, under a label that it no longer uses."""
-    zeros = []
-    for measurement, labels, (at, revision, *values) in stored:
-        if any(values) and (own := recorder.points.get(measurement, labels, at)):
-            sample = at, max(own[1] - 1, revision), *[0] * len(values)
-            zeros.append(with_host(_raised(Point(measurement, labels, sample), 1), host))
-    return zeros
-
-
-def adopt(recorder: CallRecorder, stored: list[Point], *, written_here: bool) -> None:
-    """Take on the buckets that the TSDB knows better than this state does.
+def take_over(recorder: CallRecorder, stored: list[Point], *, written_here: bool) -> None:
+    """Inherit the buckets that the TSDB knows better, and outrank its revisions of the rest.
 
     Where this state has written before, an earlier revision is its own, and merely out of date.
     """
-    theirs: dict[_Bucket, _Contents] = defaultdict(dict)
+    theirs: dict[Bucket, _Contents] = defaultdict(dict)
     doubted, outranking = set(), []
     for point in stored:
-        measurement, labels, sample = point
-        own = recorder.points.get(measurement, labels, sample[0])
-        foreign = own is None or (own != sample and own[1] <= sample[1])
+        measurement = point.measurement
+        sample = recorder.points.get(measurement, point.labels, time_of(point))
+        own = point._replace(sample=sample) if sample else None
+        foreign = own is None or (own != point and revision_of(own) <= revision_of(point))
         if foreign and measurement is not WRITER:
-            values = own[2:] if own else [0] * len(measurement.fields)
-            outranking.append(Point(measurement, labels, (*sample[:2], *values)))
-        if measurement in (USAGE, GAPS) and any(_counts(sample)):
-            theirs[_bucket_of(point)][measurement, labels] = sample
-            if foreign or not (written_here or own == sample):
+            values = values_of(sample) if sample else [0] * len(measurement.fields)
+            outranking.append(revised(point, 1, values))
+        if measurement in CALL_SUMS and any(sums_of(point)):
+            theirs[_bucket_of(point)][measurement, point.labels] = point
+            if foreign or not (written_here or own == point):
                 doubted.add(_bucket_of(point))
-    enqueue(recorder.db, recorder.points, [_raised(point, 1) for point in outranking])
+    enqueue(recorder.state.db, recorder.points, outranking)
     lasts = {
         bucket: last
         for bucket in doubted
@@ -139,75 +53,49 @@ def adopt(recorder: CallRecorder, stored: list[Point], *, written_here: bool) ->
 
 
 def _inherit(
-    recorder: CallRecorder, theirs: dict[_Bucket, _Contents], lasts: dict[_Bucket, int]
+    recorder: CallRecorder, theirs: dict[Bucket, _Contents], lasts: dict[Bucket, int]
 ) -> None:
-    ours: dict[_Bucket, _Contents] = defaultdict(dict)
-    for point in recorder.points.select("WHERE measurement IN (?, ?)", USAGE.name, GAPS.name):
-        ours[_bucket_of(point)][point.measurement, point.labels] = point.sample
+    """Replace this state's calls up to each bucket's `last` offset with the TSDB's totals."""
+    until_last: dict[Bucket, _Contents] = defaultdict(dict)
     later = PointAccumulator(recorder.points)
-    for bucket, each in _observations(recorder, lasts):
-        if each.at - bucket[1] > lasts[bucket] and _is_counted(each):
-            later.count(each, -1)
-    until_last = {bucket: dict(ours[bucket]) for bucket in lasts}
-    for point in later.settle():
-        until_last[_bucket_of(point)][point.measurement, point.labels] = point.sample
-    # Where the logs account for all that the TSDB has, they stay in charge, and can revise it.
+    for bucket, call in _calls_in(recorder, lasts):
+        if call.at % BUCKET > lasts[bucket] and is_counted(call) and not call.flags & INHERITED:
+            later.count(call, -1)
+    for point in (*recorder.points.of(CALL_SUMS), *later.settle()):
+        until_last[_bucket_of(point)][point.measurement, point.labels] = point
     taken = {b: last for b, last in lasts.items() if not _covers(until_last[b], theirs[b])}
-    for bucket, last in taken.items():
-        recorder.inherited[bucket] = last
-        recorder.db.execute("REPLACE INTO inherited VALUES (?, ?, ?)", (*bucket, last))
-        for sign, side in ((-1, until_last[bucket]), (1, theirs[bucket])):
-            for (measurement, labels), sample in side.items():
-                recorder.accumulator.add(measurement, labels, sample[0], sample[2:], sign)
-    for _, each in _observations(recorder, taken):
-        if recorder.is_inherited(each):
-            recorder.observations.replace(replace(each, flags=each.flags | INHERITED))
+    for (runtime, at), last in taken.items():
+        recorder.state.inherit(runtime, at, last)
+        for sign, side in ((-1, until_last), (1, theirs)):
+            for measurement, labels, sample in side[runtime, at].values():
+                recorder.accumulator.add(measurement, labels, at, values_of(sample), sign)
+    for _, call in _calls_in(recorder, taken):
+        if recorder.is_inherited(call):
+            recorder.observations.replace(replace(call, flags=call.flags | INHERITED))
 
 
-def _observations(
-    recorder: CallRecorder, buckets: dict[_Bucket, int]
-) -> Iterator[tuple[_Bucket, Observation]]:
-    for session in recorder.observations.sessions() if buckets else ():
-        for each in recorder.observations.of_session(session):
-            if (bucket := (each.runtime, bucket_of(each.at))) in buckets:
-                yield bucket, each
-        recorder.observations.save()
-
-
-def _is_counted(each: Observation) -> bool:
-    says_something = each.kind != "none" or each.flags & quality.ANY_GAP
-    return bool(says_something and not each.flags & (UNCOUNTED | INHERITED))
+def _calls_in(
+    recorder: CallRecorder, buckets: Collection[Bucket]
+) -> Iterator[tuple[Bucket, Observation]]:
+    store, times = recorder.observations, [at for _, at in buckets]
+    for session in store.sessions_between(min(times), max(times) + BUCKET) if times else ():
+        for call in store.of_session(session):
+            if (bucket := (call.runtime, bucket_of(call.at))) in buckets:
+                yield bucket, call
+        store.save()
 
 
 def _covers(ours: _Contents, theirs: _Contents) -> bool:
     return all(
-        series in ours and all(map(int.__ge__, _counts(ours[series]), _counts(sample)))
-        for series, sample in theirs.items()
+        series in ours and all(map(int.__ge__, sums_of(ours[series]), sums_of(point)))
+        for series, point in theirs.items()
     )
 
 
-def _counts(sample: Sample) -> Sample:
-    """The values of a point of totals, without USAGE's `last`."""
-    return sample[2:8]
-
-
 def _last_of(contents: _Contents) -> int:
-    return max((sample[-1] for (m, _), sample in contents.items() if m is USAGE), default=-1)
+    usage = (point for point in contents.values() if point.measurement is USAGE)
+    return max((UsageSample._make(point.sample).last for point in usage), default=-1)
 
 
-def _bucket_of(point: Point) -> _Bucket:
-    return point.labels[point.measurement.labels.index("runtime")], point.sample[0]
-
-
-def _last_signed(stored: list[Point]) -> dict[str, int]:
-    marks = ((p.sample[0], p.labels[1]) for p in stored if p.measurement is WRITER and p.sample[2])
-    return {epoch: at for at, epoch in sorted(marks)}
-
-
-def _visited(db: sqlite3.Connection) -> set[tuple[str, str]]:
-    return set(read_note(db, "visited", list[tuple[str, str]]) or ())
-
-
-def _raised(point: Point, by: int) -> Point:
-    at, revision, *values = point.sample
-    return point._replace(sample=(at, min(revision + by, point.measurement.step - 1), *values))
+def _bucket_of(point: Point) -> Bucket:
+    return point.measurement.label(point.labels, "runtime"), time_of(point)

@@ -1,22 +1,24 @@
-"""Delivery to a TSDB server: send, read back, expire, and now and then compare everything."""
+"""Delivery to a TSDB server: send, read back, and now and then compare everything."""
 
 import threading
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from typing import NamedTuple
 
 from agentteam.collector.counting.recorder import CallRecorder
 from agentteam.collector.counting.total_points import NO_HOST
-from agentteam.collector.state.database import read_note, write_note
-from agentteam.collector.state.outbox import CONFIRM_AFTER, with_host
-from agentteam.core.clock import DAY, END_OF_TIME, HOUR, bucket_of, detail_horizon, iso
+from agentteam.collector.state.notes import Note
+from agentteam.core.clock import HOUR, iso
 from agentteam.core.errors import UnreachableError
-from agentteam.tsdb.port import DeniedError, Labels, PartlyStoredError, Point, Sample
-from agentteam.tsdb.schema import COST, FAMILIES, USAGE, WRITER, Family, Measurement
-from agentteam.tsdb.servers.wire import rounded_up
+from agentteam.tsdb.port import Labels, PartlyStoredError, Point, Sample
+from agentteam.tsdb.schema import CALL_SUMS, CHARGES, COST, FAMILIES, USAGE, Family, Measurement
 
-from . import reconcile
+from . import comparisons, housekeeping
+from .destination import former_hosts
+from .points import read_points, revision_of, time_of
+from .reconcile import take_over
 from .server import RetiredError, Server
+from .shares import shares_of
+from .writer_series import labelled
 
 _BATCH = 2000  # under the 1 MB that a proxy commonly allows
 _RECONCILE_EVERY = 6 * HOUR
@@ -24,8 +26,10 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 1000, 60_000
 
 
 class Pricing(NamedTuple):
+    """How to work out a COST point from a USAGE point and its CHARGES point, if it has one."""
+
     stamp: str  # changes when any price may have
-    cost_of: Callable[[Labels, Sample], tuple[int, int]]  # a USAGE point's COST values
+    cost_of: Callable[[Labels, Sample, Sample | None], tuple[int, int]]
 
 
 class _Failure(NamedTuple):
@@ -35,6 +39,8 @@ class _Failure(NamedTuple):
 
 
 class Sender:
+    """Empties the outbox into a server, one round at a time, and backs off while that fails."""
+
     def __init__(self, server: Server, pricing: Callable[[], Pricing]) -> None:
         self.server, self._pricing = server, pricing
         self._collector, self._tsdb = server.collector, server.tsdb
@@ -47,10 +53,10 @@ class Sender:
 
     @property
     def failures(self) -> list[str]:
-        return list(dict.fromkeys(each.message for each in list(self._failures.values())))
+        return list(dict.fromkeys(failure.message for failure in list(self._failures.values())))
 
     def troubles(self) -> list[str]:
-        """What keeps points from the server right now."""
+        """Return what keeps points from the server right now."""
         found = [f"Points wait in the outbox, as {message}" for message in self.failures]
         if self._refused:
             why = self._turned_down or "its retention, or a limit on series, may be the cause"
@@ -61,7 +67,7 @@ class Sender:
         return found
 
     def deliver(self, *, insist: bool = False) -> None:
-        """One round. With `insist` it waits for one that is under way, and not for the backoff."""
+        """Run one round. With `insist`, wait for a round under way, and ignore the backoff."""
         if not self._working.acquire(blocking=insist):
             return
         try:
@@ -80,37 +86,44 @@ class Sender:
         waits = shared or not self._collector.adopted
         if family == "detail" and "totals" in self._failures and waits:
             return
+        server = self.server
         try:
-            self.server.adopt()
-            floor = self.server.floor(family)
+            server.adopt()
+            floor = server.floor(family)
             self._drop(family, floor)
-            self._expire(family)
+            housekeeping.expire(server, family)
             self._confirm(family)
             self._reconcile(family, floor)
+            if family == "totals":
+                comparisons.compare_due(server)
+                housekeeping.announce(server)
             for measurement in FAMILIES[family]:
                 self._send(measurement)
             if family == "totals":
-                self._withdraw()
+                housekeeping.withdraw_former_hosts(server, self._write)
         except UnreachableError as error:
             pause = min(2 * earlier.pause, _LONGEST_PAUSE) if earlier else _FIRST_PAUSE
             self._failures[family] = _Failure(str(error), self._now(), pause)
-            self.server.forget(family)
+            server.forget(family)
         else:
             self._failures.pop(family, None)
 
     def _take_stock(self) -> None:
+        """Keep the outbox within its bound in an outage, and note whether work is left."""
         collector, bound = self._collector, self._collector.settings.outbox_points
         with self.server.reading() as recorder:
+            notes = recorder.state.notes
             if self._failures and sum(collector.outbox.depth()) > bound:
                 with self.server.writing():
                     for family in reversed(FAMILIES):
                         if collector.outbox.shed(family, bound):
-                            write_note(recorder.db, f"shed {family}", True)
+                            notes.set(overflow_note(family), True)
             unsent, unconfirmed, self._refused = collector.outbox.depth()
-            renamed = reconcile.former_hosts(recorder.db, collector.destination)
-            self.has_pending = bool(unsent or unconfirmed or renamed)
+            renamed = former_hosts(notes, collector.destination)
+            self.has_pending = bool(unsent or unconfirmed or renamed or comparisons.waiting(notes))
 
     def _drop(self, family: Family, floor: int) -> None:
+        """Take the points that the server would not keep out of the outbox."""
         with self.server.reading():
             dropped = self._collector.outbox.drop(family, floor)
         if dropped and family == "totals" and floor > self._collector.totals_horizon():
@@ -122,127 +135,108 @@ class Sender:
     def _send(self, measurement: Measurement) -> None:
         collector, batch = self._collector, list[Point]()
         while True:
-            with self.server.reading():
+            with self.server.reading() as recorder:
                 batch = collector.outbox.unsent(measurement, batch[-1] if batch else None, _BATCH)
+                shares = shares_of(recorder, batch)
             if not batch:
                 return
-            stored = self._write(with_host(point, collector.host) for point in batch)
+            is_stored = self._write(labelled(shares, self.server.source))
             with self.server.writing() as recorder:
-                if measurement is USAGE:
-                    self._price(recorder, batch)
-                if stored:
-                    collector.outbox.mark_delivered(batch)
+                if measurement in (USAGE, CHARGES):
+                    self._price(recorder, shares)
+                if measurement in CALL_SUMS:
+                    comparisons.repeat_later(
+                        recorder.state.notes, map(time_of, shares), self._now()
+                    )
+                if is_stored:
+                    collector.outbox.mark_delivered(shares)
                 else:
-                    collector.outbox.mark_sent(batch, self._now())
+                    collector.outbox.mark_sent(shares, self._now())
 
-    def _write(self, points: Iterable[Point]) -> bool:
-        """Returns whether they are sure to be stored."""
-        with self._collector.sending:
-            if self._collector.retired:
-                raise RetiredError
-            try:
-                self._tsdb.write(list(points))
-            except PartlyStoredError as error:
-                self._turned_down = str(error)
-                return False
-        return self._tsdb.durable
+    def _write(self, points: list[Point]) -> bool:
+        """Write points to the server. Return whether they are sure to be stored."""
+        is_stored = self._tsdb.durable
+        for first in range(0, len(points), _BATCH):
+            with self._collector.sending:
+                if self._collector.retired:
+                    raise RetiredError
+                try:
+                    self._tsdb.write(points[first : first + _BATCH])
+                except PartlyStoredError as error:
+                    self._turned_down, is_stored = str(error), False
+        return is_stored
 
-    def _price(self, recorder: CallRecorder, usage: list[Point]) -> None:
+    def _price(self, recorder: CallRecorder, points: list[Point]) -> None:
+        """Bring COST up to date, for the series and times of these points."""
+        keys = {(point.labels, time_of(point)) for point in points}
+        usage, charges = (
+            shares_of(recorder, _points_at(recorder, kind, keys)) for kind in (USAGE, CHARGES)
+        )
+        charged = {(point.labels, time_of(point)): point.sample for point in charges}
         cost_of = self._pricing().cost_of
-        for _, labels, sample in usage:
-            recorder.accumulator.set(COST, labels, sample[0], cost_of(labels, sample))
+        for point in usage:
+            labels, at = point.labels, time_of(point)
+            cost = cost_of(labels, point.sample, charged.get((labels, at)))
+            recorder.accumulator.set(COST, labels, at, cost)
 
     def _confirm(self, family: Family) -> None:
-        collector = self._collector
+        """Read back what was sent a while ago, and queue again what the server lacks."""
         for measurement in FAMILIES[family]:
             with self.server.reading():
-                due = collector.outbox.to_confirm(measurement, self._now())
+                due = self._collector.outbox.to_confirm(measurement, self._now())
             if not due:
                 continue
-            times = [point.sample[0] for point in due]
-            stored = reconcile.read_points(
-                self._tsdb, [measurement], collector.host, min(times), max(times) + 1
-            )
-            revisions = {(labels, sample[0]): sample[1] for _, labels, sample in stored}
-            missed = {p for p in due if revisions.get((p.labels, p.sample[0]), 0) < p.sample[1]}
+            times = list(map(time_of, due))
+            stored = self.server.read_own([measurement], min(times), max(times) + 1)
+            revisions = {(p.labels, time_of(p)): revision_of(p) for p in stored}
+            missed = {p for p in due if revisions.get((p.labels, time_of(p)), 0) < revision_of(p)}
             if set(due).difference(missed, stored):
                 self.server.doubted.add(family)  # something else has written over them
             with self.server.writing():
-                collector.outbox.mark_missed(missed)
-                collector.outbox.mark_delivered(set(due) - missed)
+                outbox = self._collector.outbox
+                outbox.mark_missed(missed)
+                outbox.mark_delivered(set(due) - missed)
 
     def _reconcile(self, family: Family, floor: int) -> None:
-        """Owe again whatever the server lacks, as after it was restored from a backup."""
-        collector, now, store_limits = (
-            self._collector,
-            self._now(),
-            self.server.store_limits(family),
+        """Compare every point with the server's, as either may have been restored from a backup."""
+        server, now = self.server, self._now()
+        limits, reconciled = (
+            server.store_limits(family),
+            Note(f"reconciled {family}", tuple[str, int]),
         )
         prices = self._pricing().stamp if family == "totals" else ""
-        terms = f"{collector.destination} {store_limits.retention} {prices}"
-        with self.server.reading() as recorder:
-            last = read_note(recorder.db, f"reconciled {family}", tuple[str, int])
-            urgent = family in self.server.doubted or was_shed(recorder, family)
-        recent = last and last[0] == terms and abs(now - last[1]) < _RECONCILE_EVERY
-        if store_limits.refusal or (recent and not urgent):
+        terms = f"{self._collector.destination} {server.source} {limits.retention} {prices}"
+        with server.reading() as recorder:
+            last_terms, last_at = recorder.state.notes.get(reconciled) or ("", 0)
+            urgent = family in server.doubted or recorder.state.notes.get(overflow_note(family))
+        recent = last_terms == terms and abs(now - last_at) < _RECONCILE_EVERY
+        if limits.refusal or (recent and not urgent):
             return
-        self.server.doubted.discard(family)
-        stored = reconcile.read_points(self._tsdb, FAMILIES[family], collector.host, floor)
+        server.doubted.discard(family)
         if family == "totals":
-            with self.server.writing() as recorder:
-                reconcile.adopt(recorder, stored, written_here=True)
-            if reconcile.has_twin(stored, collector.epoch):
-                self.server.notify(
-                    f"Another machine writes as the host {collector.host} too, so the totals of "
-                    "both may be wrong. Give each a `host:` of its own in tsdb.yaml."
-                )
-        with self.server.writing() as recorder:
-            own = reconcile.read_points(recorder.points, FAMILIES[family], NO_HOST, floor)
-            collector.outbox.enqueue(set(own).difference(stored))
-            if usage := [point for point in own if point.measurement is USAGE]:
-                self._price(recorder, usage)
-                recorder.accumulator.set(WRITER, (NO_HOST, collector.epoch), bucket_of(now), [1])
-            write_note(recorder.db, f"reconciled {family}", (terms, now))
-            write_note(recorder.db, f"shed {family}", False)
-
-    def _withdraw(self) -> None:
-        """After a rename, a team's report must not count this machine under both labels."""
-        collector = self._collector
-        with self.server.reading() as recorder:
-            hosts = reconcile.former_hosts(recorder.db, collector.destination)
-        for host in hosts:
-            self._tsdb.flush()
-            stored = reconcile.read_points(self._tsdb, FAMILIES["totals"], host)
-            with self.server.reading() as recorder:
-                zeros = reconcile.withdrawn(recorder, stored, host)
-                since = read_note(recorder.db, f"withdrawn {host}", int)
-            for first in range(0, len(zeros), _BATCH):
-                self._write(zeros[first : first + _BATCH])
-            with suppress(DeniedError):
-                self._tsdb.delete("detail", host, END_OF_TIME)
-            with self.server.writing() as recorder:
-                if zeros or not since:
-                    write_note(recorder.db, f"withdrawn {host}", self._now())
-                elif self._tsdb.durable or abs(self._now() - since) >= CONFIRM_AFTER:
-                    write_note(recorder.db, f"withdrawn {host}", 0)
-                    reconcile.forget_host(recorder.db, collector.destination, host)
-
-    def _expire(self, family: Family) -> None:
-        collector = self._collector
-        if family == "detail":
-            granule = self.server.store_limits(family).granule
-            before = rounded_up(detail_horizon(self._now()), granule)
-        else:
-            before = collector.totals_horizon() // DAY * DAY
-        done = f"{collector.destination} {before}"
-        with self.server.reading() as recorder:
-            if not before or read_note(recorder.db, f"expired {family}", str) == done:
-                return
-        with suppress(DeniedError):  # then `traits` has found that it expires them, or has warned
-            self._tsdb.delete(family, collector.host, before)
-        with self.server.reading() as recorder:
-            write_note(recorder.db, f"expired {family}", done)
+            server.leave_series_to_rival()
+        stored = server.read_own(FAMILIES[family], floor)
+        if family == "totals":
+            with server.writing() as recorder:
+                take_over(recorder, stored, written_here=True)
+        with server.writing() as recorder:
+            notes = recorder.state.notes
+            own = read_points(recorder.points, FAMILIES[family], NO_HOST, floor)
+            self._collector.outbox.enqueue(set(own).difference(stored))
+            if family == "totals":
+                self._price(recorder, [point for point in own if point.measurement is USAGE])
+                comparisons.review_history(recorder.state, own)
+            notes.set(reconciled, (terms, now))
+            notes.set(overflow_note(family), False)
 
 
-def was_shed(recorder: CallRecorder, family: Family) -> bool:
-    return bool(read_note(recorder.db, f"shed {family}", bool))
+def overflow_note(family: Family) -> Note[bool]:
+    """Return the note that says that a full outbox dropped some of a family's points."""
+    return Note(f"shed {family}", bool)
+
+
+def _points_at(
+    recorder: CallRecorder, measurement: Measurement, keys: set[tuple[Labels, int]]
+) -> list[Point]:
+    found = ((labels, recorder.points.get(measurement, labels, at)) for labels, at in keys)
+    return [Point(measurement, labels, sample) for labels, sample in found if sample]

@@ -1,4 +1,4 @@
-"""Which points are owed to the TSDB. A point is marked in the transaction that revises it."""
+"""The queue of points that the TSDB has not confirmed. A point joins it when it is revised."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -20,13 +20,15 @@ _UNREVISED = (
 
 
 class Depth(NamedTuple):
+    """How many points wait, by what they wait for."""
+
     unsent: int
     unconfirmed: int
     refused: int
 
 
 def enqueue(db: sqlite3.Connection, table: PointTable, points: Iterable[Point]) -> None:
-    """Only a point's latest revision is ever owed, so an outage cannot grow the outbox far."""
+    """Store points and queue them. Only the latest revision waits, so an outage queues little."""
     db.executemany("REPLACE INTO outbox VALUES (?, ?, NULL, 0)", table.put(points))
 
 
@@ -35,7 +37,10 @@ def with_host(point: Point, host: str) -> Point:
 
 
 class Outbox:
-    """Points here have no host yet. One that was revised since it was taken stays owed."""
+    """The `outbox` table. The host label is added at send time.
+
+    If a point changes while its write is in flight, it stays queued, and is sent again.
+    """
 
     def __init__(self, db: sqlite3.Connection, table: PointTable) -> None:
         self._db, self._table = db, table
@@ -52,7 +57,7 @@ class Outbox:
         return self._select("")
 
     def unsent(self, measurement: Measurement, after: Point | None, most: int) -> list[Point]:
-        """In a fixed order, so that a pass over them ends even while they are being revised."""
+        """Return the next unsent points. The order is fixed, so that a pass over them ends."""
         return self._select(
             "WHERE (series, at) > (?, ?) AND sent_at IS NULL"
             " AND (SELECT measurement FROM series WHERE id = series) = ?"
@@ -62,7 +67,17 @@ class Outbox:
             most,
         )
 
+    def unsent_times(self, measurements: Iterable[Measurement]) -> set[int]:
+        """Return the times at which these measurements have unsent points."""
+        names = [measurement.name for measurement in measurements]
+        query = (
+            "SELECT DISTINCT at FROM outbox WHERE sent_at IS NULL AND series IN"
+            f" (SELECT id FROM series WHERE measurement IN ({','.join('?' * len(names))}))"
+        )
+        return {at for (at,) in self._db.execute(query, names)}
+
     def to_confirm(self, measurement: Measurement, now: int) -> list[Point]:
+        """Return the points that were sent long enough ago to be read back."""
         return self._select(
             "WHERE series IN (SELECT id FROM series WHERE measurement = ?)"
             " AND abs(? - sent_at) >= CASE WHEN misses < ? THEN ? ELSE ? END",
@@ -74,6 +89,7 @@ class Outbox:
         return all(self._db.execute(query, row).fetchone() for row in self._rows(points))
 
     def enqueue(self, points: Iterable[Point]) -> None:
+        """Queue points that are already stored."""
         rows = (row[:2] for row in self._rows(points))
         self._db.executemany("INSERT OR IGNORE INTO outbox VALUES (?, ?, NULL, 0)", rows)
 

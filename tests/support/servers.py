@@ -165,13 +165,13 @@ class Proxy:
     """`route(path, headers)` gives the path to pass on to the server, or (status, body)."""
 
     def __init__(self, server, route):
+        self._behind, self._route, proxy = server, route, self
+
         class Handler(http.server.BaseHTTPRequestHandler):
             def relay(self):
                 size = int(self.headers.get("Content-Length", 0))
                 body = self.rfile.read(size) if self.command == "POST" else None
-                if isinstance(answer := route(self.path, self.headers), str):
-                    kind = {"Content-Type": self.headers["Content-Type"]}
-                    answer = fetch(server.port, answer, body, kind)
+                answer = proxy.answer(self.path, self.headers, body)
                 with suppress(OSError):
                     self.send_response(answer[0])
                     self.end_headers()
@@ -185,6 +185,11 @@ class Proxy:
         self._server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         self.settings = server.settings.replace(server.url, self.url)
+
+    def answer(self, path, headers, body):
+        if isinstance(answer := self._route(path, headers), str):
+            return fetch(self._behind.port, answer, body, {"Content-Type": headers["Content-Type"]})
+        return answer
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()

@@ -3,7 +3,9 @@
 import shutil
 from contextlib import closing
 
-from agentteam.collector.delivery.reconcile import read_points
+from agentteam.collector.delivery.points import read_points
+from agentteam.collector.delivery.writer_series import read_by_source
+from agentteam.collector.state.outbox import with_host
 from agentteam.config.settings import load_settings
 from agentteam.core import clock
 from agentteam.core.clock import DAY, HOUR, MINUTE
@@ -65,7 +67,14 @@ def stored(machine, measurements, host=None):
         for family in {each.family for each in measurements}:
             tsdb.store_limits(family)
         tsdb.flush()
-        return read_points(tsdb, measurements, host)
+        if not tsdb.remote:
+            return read_points(tsdb, measurements, host)
+        found = read_by_source(tsdb, measurements, **({"host": host} if host else {}))
+        return [
+            with_host(p, "" if host else name)
+            for (name, _), points in found.items()
+            for p in points
+        ]
 
 
 def stored_input(machine, host=None):
@@ -89,7 +98,7 @@ def wait_a_minute(machine):
 
 def settle(machine):
     machine.service.catch_up(machine.env)
-    for _ in range(6):
+    for _ in range(8):
         wait_a_minute(machine)
         sender = machine.service.sender
         if not pending(machine) and not (sender and sender.has_pending):
@@ -105,3 +114,7 @@ def lose_state(machine):
 
 def delete_logs(machine):
     shutil.rmtree(machine.home / ".claude")
+
+
+def copy_logs(source, target):
+    shutil.copytree(source.home / ".claude", target.home / ".claude", dirs_exist_ok=True)

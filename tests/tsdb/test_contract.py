@@ -67,8 +67,8 @@ def points_of(tsdb, measurement, *span, **match):
 
 
 def test_every_measurement_round_trips_with_twelve_digits(tsdb):
-    written = [point(each, NOW, value=10**12 - 10) for each in MEASUREMENTS.values()]
-    written += [point(each, NOW - DAY, value=0) for each in MEASUREMENTS.values()]
+    written = [point(each, NOW // DAY * DAY, value=10**12 - 20) for each in MEASUREMENTS.values()]
+    written += [point(each, NOW // DAY * DAY - DAY, value=0) for each in MEASUREMENTS.values()]
     tsdb.write(written)
     assert {p for each in MEASUREMENTS.values() for p in points_of(tsdb, each)} == set(written)
 

@@ -13,8 +13,8 @@ import pytest
 
 from agentteam.core.clock import DAY, HOUR, now
 from agentteam.daemon.operations import Caller, perform
-from agentteam.reports.analysis.refs import Refs
 from agentteam.reports.analysis.model import Analysis
+from agentteam.reports.analysis.refs import Refs
 from agentteam.reports.portable.export import export_analysis
 from agentteam.tsdb.schema import FAMILIES, GAPS, USAGE
 from support import logs

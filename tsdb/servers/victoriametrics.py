@@ -86,6 +86,10 @@ class _Instance:
         selector = _selector(names, wire.filters(family, {"host": host}), more)
         list(self.reader.post_form(self.delete_path, {"match[]": selector}))
 
+    def has_any(self, family: Family, host: str) -> bool:
+        selector = _selector(_names(FAMILIES[family]), wire.filters(family, {"host": host}))
+        return any(self.export(selector, 0, END_OF_TIME))
+
     def flags(self) -> dict[str, str]:
         """Return the server's command-line flags, or nothing if it hides them."""
         try:
@@ -165,6 +169,8 @@ class VictoriaMetrics:
         if instance is not main:  # what was sent there before `runUrl` was set
             with suppress(DeniedError):
                 main.delete(family, host, spared)
+            if before >= END_OF_TIME and main.has_any(family, host):
+                raise main.reader.denial("it keeps the detail from before `runUrl` was set")
         instance.delete(family, host, spared)
 
     def store_limits(self, family: Family) -> StoreLimits:

@@ -249,11 +249,11 @@ def test_points_that_a_server_silently_drops_are_reported_and_let_the_daemon_res
     server = start("victoriametrics", "-metricsAuthKey=hidden", retention="1")
     machine = new_machine(server.settings)
     machine.ingest(sent(1000, NOW - 40 * DAY), sent(5, EARLIER))
-    for _ in range(3):
+    for _ in range(4):
         assert machine.service.has_work()
         wait_a_minute(machine)
     assert not machine.service.has_work()
-    assert "does not keep 2 points" in machine.call("doctor", {})["warnings"][0]
+    assert "does not keep 3 points" in machine.call("doctor", {})["warnings"][0]
     assert machine.totals()[0] == 1005
 
 
@@ -266,6 +266,7 @@ def test_points_that_influxdb_turns_down_do_not_hold_up_the_others(start, new_ma
     machine.ingest(sent(500))
     assert stored_input(machine) == 500
     assert "max-series-per-database" in machine.call("doctor", {})["warnings"][0]
+    wait_a_minute(machine)
     assert (machine.totals()[0], machine.service.has_work()) == (530, False)
 
 

@@ -238,17 +238,6 @@ def test_a_team_shares_a_server(server, new_machine):
     assert (stored_input(one, "one"), stored_input(one, "two")) == (0, 20)
 
 
-def test_two_machines_under_one_label_are_told(server, new_machine):
-    first, second = (new_machine(f"{server.settings}host: same") for _ in range(2))
-    first.ingest(sent(100))
-    second.now += HOUR
-    second.ingest(sent(20))
-    server.flush()
-    first.now += 6 * HOUR
-    check(first, 120)
-    assert "Another machine writes as the host same" in first.service.take_notices()[0]
-
-
 def test_stored_costs_follow_a_changed_price_and_a_lost_state(server, new_machine):
     def priced(rate):
         return f"{server.settings}prices: {{overrides: {{m: {{input: {rate}, output: 0}}}}}}"

@@ -1,4 +1,4 @@
-"""P5: Run evidence lives for seven days at most, on every back end."""
+"""P5: Run detail lives for seven days at most, on every back end."""
 
 import pytest
 
@@ -80,7 +80,7 @@ def test_run_url_takes_the_evidence_and_totals_do_not_depend_on_it(start, new_ma
 def test_a_server_that_can_neither_expire_nor_delete_gets_no_evidence(start, new_machine):
     server = start("victoriametrics", "-deleteAuthKey=hidden")
     machine = with_a_run(new_machine(server.settings))
-    assert "Run evidence is not sent" in " ".join(machine.service.take_notices())
+    assert "Run detail is not sent" in " ".join(machine.service.take_notices())
     settle(machine)
     assert server.export('{retention="7d"}') == []
     report = machine.analyze()
@@ -129,4 +129,4 @@ def test_leaving_victoriametrics_says_what_stays_there(start, new_machine):
     machine.ingest(*a_run("L2", machine.now - HOUR))
     machine.configure("")
     machine.usage()
-    assert "no longer deletes the Run evidence" in " ".join(machine.service.take_notices())
+    assert "no longer deletes the Run detail" in " ".join(machine.service.take_notices())

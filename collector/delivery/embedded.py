@@ -1,0 +1,74 @@
+"""Delivery to the embedded TSDB, which has one writer and never makes it wait."""
+
+from typing import TYPE_CHECKING
+
+from agentteam.collector.state.notes import Note
+from agentteam.collector.state.outbox import with_host
+from agentteam.core.clock import END_OF_TIME
+from agentteam.tsdb.embedded import Embedded
+from agentteam.tsdb.port import Selection
+from agentteam.tsdb.schema import FAMILIES, USAGE
+
+from .destination import (
+    DESTINATION,
+    Destination,
+    as_one_host,
+    forget_host,
+    former_hosts,
+    withdrawals,
+)
+from .points import read_points
+
+if TYPE_CHECKING:
+    from agentteam.collector.collector import Collector
+
+# By how much the embedded TSDB's digest differed from the state's when they were last compared.
+_DIGEST_OFFSET = Note("embedded offset", tuple[int, int])
+
+
+class EmbeddedDelivery:
+    """Keeps the embedded file equal to the state."""
+
+    def __init__(self, collector: "Collector", tsdb: Embedded) -> None:
+        self._collector, self._tsdb = collector, tsdb
+        self._checked_at: int | None = None  # the file's count of outside changes
+
+    def deliver(self) -> None:
+        """Write the whole outbox."""
+        collector, tsdb, totals = self._collector, self._tsdb, FAMILIES["totals"]
+        notes = collector.state.notes
+        if is_new := not collector.adopted:
+            collector.adopt(as_one_host(notes, tsdb.identity, read_points(tsdb, totals, None)))
+        if pending := collector.outbox.everything():
+            tsdb.write([with_host(point, collector.host) for point in pending])
+            for host in former_hosts(notes, collector.destination):
+                zeros = withdrawals(collector.state, read_points(tsdb, totals, host))
+                tsdb.write([with_host(point, host) for point in zeros])
+                forget_host(notes, collector.destination, host)
+            collector.outbox.clear()
+        if is_new:
+            notes.set(_DIGEST_OFFSET, self._digest_offset())
+
+    def can_deliver_early(self) -> bool:
+        """Return False while the file has totals that logs still to be read may account for."""
+        anything = Selection(USAGE, 0, END_OF_TIME, {}, 1)
+        return self._collector.adopted or not self._tsdb.read(anything).series
+
+    def check(self) -> None:
+        """Have the file compared with the state if either is not as it was left.
+
+        Either may have been restored from a backup, or have lost a row.
+        """
+        collector, notes = self._collector, self._collector.state.notes
+        if (changes := self._tsdb.outside_changes()) == self._checked_at:
+            return
+        if collector.adopted and self._digest_offset() != (notes.get(_DIGEST_OFFSET) or (0, 0)):
+            self._tsdb.delete("detail", collector.host, END_OF_TIME)  # the state's is written again
+            notes.set(DESTINATION, Destination("", "", ""))  # stored, in case of a kill
+            collector.adopted = False
+        self._checked_at = changes
+
+    def _digest_offset(self) -> tuple[int, int]:
+        points, revisions = self._tsdb.digest()
+        own_points, own_revisions = self._collector.state.points.digest()
+        return points - own_points, revisions - own_revisions
