@@ -55,6 +55,10 @@ def _parse(content: bytes) -> tuple[object, bytes]:
         # Encoding fails on half a surrogate pair, which nothing could print.
         return value, json.dumps(value, ensure_ascii=False).encode()
     except json.JSONDecodeError as error:
+        if error.doc.lstrip().startswith("{") and error.doc.count("{") > error.doc.count("}"):
+            raise ValueError(
+                "not JSON, because its end is missing. Copy or export the file again."
+            ) from None
         raise ValueError(
             f"not JSON: {error.msg}, at line {error.lineno}, column {error.colno}"
         ) from None

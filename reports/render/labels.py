@@ -28,6 +28,18 @@ DELTAS = {
     "totalCostUsd": "Total cost",
     "controllableMaterialized": "Controllable, materialized",
 }
+# Someone who compares sessions has not met the words of `analyze`.
+SESSION_DELTAS = {
+    "input": "Input",
+    "uncachedInput": "Uncached input",
+    "cacheRead": "Cache read",
+    "invocations": "Calls",
+    "output": "Output",
+    "costUsd": "Cost",
+    "unattributedInput": "Input of sub-agents and side calls",
+    "totalObservedInput": "Total input",
+    "totalCostUsd": "Total cost",
+}
 ROW_CHANGES = {
     "none": "",
     "added": "added",

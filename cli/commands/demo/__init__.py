@@ -15,6 +15,7 @@ from agentteam.cli.commands.ui import serve_here
 from agentteam.cli.console import Console, console_of
 from agentteam.core.clock import now
 from agentteam.core.home.switch import Switch
+from agentteam.daemon.page.sample import mark_as_sample
 from agentteam.runtimes import environment
 
 from .logs import write_demo
@@ -53,6 +54,7 @@ def _move_into(scratch: Path) -> None:
         os.environ.pop(name, None)
     os.environ.update(HOME=str(home), AGENTTEAM_HOME=str(state))
     Switch.turn(str(state), on=True, now=now())
+    mark_as_sample(str(state))
     write_demo(home, state, now())
 
 

@@ -31,22 +31,10 @@ from agentteam.reports.render.document import (
     Time,
     UserText,
 )
-from agentteam.reports.render.labels import DELTAS, ROW_CHANGES
+from agentteam.reports.render.labels import DELTAS, ROW_CHANGES, SESSION_DELTAS
 
 ROWS = 40  # a pull request's comment holds 65,536 characters
 _LONGEST_KEPT_ID = 24  # a narrow terminal folds a longer one
-# Someone who compares sessions has not met the words of `analyze`.
-_SESSION_LABELS = {
-    "input": "Input",
-    "uncachedInput": "Uncached input",
-    "cacheRead": "Cache read",
-    "invocations": "Calls",
-    "output": "Output",
-    "costUsd": "Cost",
-    "unattributedInput": "Input of sub-agents and side calls",
-    "totalObservedInput": "Total input",
-    "totalCostUsd": "Total cost",
-}
 
 
 def comparison_document(comparison: Comparison, *, every_row: bool = False) -> Document:
@@ -105,7 +93,7 @@ def _measured(deltas: Deltas, of_sessions: bool) -> Iterator[Element]:
         "totalObservedInput": deltas.total_observed_input,
         "totalCostUsd": deltas.total_cost_usd,
     }
-    labels = _SESSION_LABELS if of_sessions else DELTAS
+    labels = SESSION_DELTAS if of_sessions else DELTAS
     if known := {labels[key]: delta for key, delta in figures.items() if delta}:
         yield _figures(known)
     if lacking := [labels[key].lower() for key, delta in figures.items() if not delta]:
