@@ -27,7 +27,9 @@ _PAUSE_SECONDS = 0.6  # so that no tool is still busy with the run before
 class Timer:
     def __init__(self, bench, times):
         self.bench, self.times, self._appended = bench, times, 0
-        self._log = max(bench.home.glob(".claude/projects/*/*.jsonl"), key=lambda p: p.stat().st_size)
+        self._log = max(
+            bench.home.glob(".claude/projects/*/*.jsonl"), key=lambda p: p.stat().st_size
+        )
         content = self._log.read_bytes()
         self._log.unlink()  # it is a hard link to the history's file
         self._log.write_bytes(content)

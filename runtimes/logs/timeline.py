@@ -23,6 +23,7 @@ from .context import mcp_block_of
 from .project import Project
 
 _NAME_CHARACTERS = 200
+_SAMPLE_CHARACTERS = 512
 _UNSIZED = 10  # it may be as large as this many images
 _FRAMING = 4  # base tokens that mark a message's or a tool call's start and end
 # The arguments that say best what a tool call was about, in order of preference.
@@ -164,7 +165,7 @@ class ConversationBuilder:
         text = arguments if isinstance(arguments, str) else json_text(arguments)
         subject = one_line(subject) or _subject_of(arguments)
         part, used = blocks.TOOL + tool, self.conversation.used
-        size = base_tokens(text, self.model) + len(tool) / 3 + _FRAMING
+        size = self._rough_size(text) + len(tool) / 3 + _FRAMING
         name = f"{tool} {subject}".rstrip()
         step.reply.append(Item(MODEL_TOOL_CALLS, size, name, hash((tool, text)), "", 0, ref))
         if server := mcp_block_of(tool):
@@ -185,11 +186,21 @@ class ConversationBuilder:
         called = self._open_tools.pop(call_id, None)
         step, tool_part, subject = called or (self.latest, f"{blocks.TOOL}unknown", "")
         text, attachments = text_and_attachments(content)
-        size, digest = base_tokens(text, self.model) + _FRAMING, hash(text) if subject else 0
+        size, digest = self._rough_size(text) + _FRAMING, hash(text) if subject else 0
         item = Item(part or tool_part, size, subject, digest, "", attachments, ref or call_id)
         step.results.append(item)
         if called is None:
             self._early_results[call_id] = item
+
+    def _rough_size(self, text: str) -> float:
+        """Estimate a long text from a sample of its characters.
+
+        Tool calls and results are most of a log, and the growth measures them in the end.
+        """
+        if len(text) < 2 * _SAMPLE_CHARACTERS:
+            return base_tokens(text, self.model)
+        sample = text[:: len(text) // _SAMPLE_CHARACTERS | 1]
+        return base_tokens(sample, self.model) * len(text) / len(sample)
 
     def abandon_reply(self) -> None:
         """Keep a reply that never got its usage, as after an interrupt, as context of the next."""
@@ -236,7 +247,8 @@ def json_text(value: object) -> str:
 
 def one_line(text: str) -> str:
     """Return the start of a text, on one line, as a title or a name."""
-    return " ".join(text[: 2 * _NAME_CHARACTERS].split())[:_NAME_CHARACTERS]
+    start = text[:_NAME_CHARACTERS]
+    return start if start.isprintable() else " ".join(start.split())
 
 
 def _subject_of(arguments: object) -> str:
