@@ -85,3 +85,9 @@ class Session:
         if agent := self.fields.get("agentId"):
             path = f"{path.removesuffix('.jsonl')}/subagents/agent-{agent}.jsonl"
         return machine.write(path, self.records)
+
+
+def explained(machine, **request):
+    """`explain` of the last session, and the tokens by part of each of its calls."""
+    report = machine.call("explain", {"session": "last", **request})
+    return report, [found["parts"] for found in report["calls"]]
