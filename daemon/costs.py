@@ -1,16 +1,26 @@
 """Prices points of usage for a server's cost series, since dashboards cannot look prices up."""
 
 import hashlib
+from collections import defaultdict
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from agentteam.collector.collector import Collector
+from agentteam.collector.counting.total_points import NO_HOST
+from agentteam.collector.delivery.points import read_points, time_of
 from agentteam.collector.delivery.sender import Pricing
+from agentteam.collector.delivery.shares import shares_of
 from agentteam.config.settings import Prices
+from agentteam.core.clock import DAY
 from agentteam.reports import pricing
 from agentteam.reports.pricing.price_book import PriceBook
 from agentteam.reports.pricing.series import cost_of_sums
 from agentteam.tsdb.port import Labels, Sample
-from agentteam.tsdb.schema import ChargeSample, UsageLabels, UsageSample
+from agentteam.tsdb.schema import CHARGES, USAGE, ChargeSample, UsageLabels, UsageSample
+
+if TYPE_CHECKING:
+    from .service import Service
 
 
 def pricing_of(settings: Prices, book: PriceBook) -> Pricing:
@@ -43,3 +53,22 @@ def pricing_of(settings: Prices, book: PriceBook) -> Pricing:
     for path in sorted(Path(pricing.__file__).parent.glob("*.*")):  # the rules and corrections
         stamp.update(path.read_bytes())
     return Pricing(stamp.hexdigest(), cost_of)
+
+
+def last_days_cost(service: "Service", collector: Collector) -> dict[str, float]:
+    """Return each Agent's dollars in the buckets that began in the last 24 hours.
+
+    Calls that another host counts on the server are left out, so that hosts can be added up.
+    """
+    points = read_points(collector.state.points, [USAGE, CHARGES], NO_HOST, service.now() - DAY)
+    if service.sender:
+        points = shares_of(collector.recorder, points)
+    charges = {(p.labels, time_of(p)): p.sample for p in points if p.measurement is CHARGES}
+    cost_of = pricing_of(service.settings.prices, service.prices).cost_of
+    dollars: dict[str, float] = defaultdict(float)
+    for point in points:
+        if point.measurement is USAGE:
+            charge = charges.get((point.labels, time_of(point)))
+            if nano_usd := cost_of(point.labels, point.sample, charge)[0]:
+                dollars[UsageLabels(*point.labels).agent] += nano_usd / 1e9
+    return dollars

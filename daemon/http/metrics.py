@@ -10,6 +10,7 @@ from starlette.routing import BaseRoute, Route
 
 from agentteam.collector.collector import Collector
 from agentteam.collector.prometheus_counters import Counts, high_marks
+from agentteam.core.clock import bucket_of
 from agentteam.core.errors import ProductError
 from agentteam.core.home import layout
 from agentteam.core.home.tokens import ensure_token
@@ -50,6 +51,8 @@ class _Exporter:
         self._service, self._counted = service, ""
         self._caught_up_at = service.now()
         self._counts: Counts = {}
+        self._spend: dict[str, float] = {}
+        self._spend_as_of: object = None
         self._health: list[tuple[str, str, int]] = []
 
     def collect(self) -> Iterator["Metric"]:
@@ -68,6 +71,11 @@ class _Exporter:
                 if name == figure:
                     family.add_metric(labels, value)
             yield family
+        help = "Cost of the last 24 hours, in dollars. Models with no price are left out."
+        spend = GaugeMetricFamily("agentteam_cost_last_day_usd", help, labels=("agent",))
+        for agent, usd in sorted(self._spend.items()):
+            spend.add_metric([agent], usd)
+        yield spend
         lag = max(service.now() - self._caught_up_at, 0) / 1000
         sender = service.sender
         for name, help, level in (
@@ -82,6 +90,10 @@ class _Exporter:
         self._caught_up_at = collector.caught_up_at
         if self._counted != (version := self._service.version):
             self._counts, self._counted = high_marks(collector.recorder), version
+        if self._spend_as_of != (as_of := (version, bucket_of(self._service.now()))):
+            from agentteam.daemon.costs import last_days_cost
+
+            self._spend, self._spend_as_of = last_days_cost(self._service, collector), as_of
         survey, cursor_of = collector.survey, collector.sources.cursor_of
         skipped = sum(cursor_of(path).skipped for paths in survey.files.values() for path in paths)
         unread = sum(problem.code != "torn_line" for problem in survey.problems)

@@ -17,7 +17,8 @@ GRID_WIDTH = 24
 WHOLE_RANGE = "[$__range:15m] offset -899s"
 ONE_BAR = "[$__interval:15m] offset -$__interval"
 # Each host's latest user and team, whatever the range, so that they cover its earlier usage too.
-LAST_SEEN = 'topk(1, last_over_time(agentteam_host_seen{host=~"$host"}[400d] @ now())) by (host)'
+SEEN = 'last_over_time(agentteam_host_seen{host=~"$host"}[400d] @ now())'
+LAST_SEEN = f"topk(1, {SEEN} > 0) by (host)"
 
 
 class Scope(NamedTuple):
@@ -33,10 +34,11 @@ class Scope(NamedTuple):
         if series.startswith(("activity", "block")):  # a copied state sends its Runs again
             buckets = f"(max without (writer) ({buckets}))"
         sums = f"sum_over_time({buckets}{self.window})"
-        if self.by in ("user", "team"):  # a host that names nobody keeps an empty label
-            owners = f"({LAST_SEEN} * 0 + 1)"
+        if self.by in ("user", "team"):  # a host that names nobody gets "(not set)"
             hosts = f"sum by (host) ({sums})"
-            sums = f"({hosts} * on (host) group_left ({self.by}) {owners}) or on (host) {hosts}"
+            owners = f'label_match(max by (host, {self.by}) ({LAST_SEEN}), "{self.by}", ".+") ^ 0'
+            named = f"{hosts} * on (host) group_left ({self.by}) ({owners})"
+            sums = f'({named}) or on (host) label_set({hosts}, "{self.by}", "(not set)")'
         return f"sum by ({self.by}) ({sums})" if self.by else f"sum({sums})"
 
 
@@ -208,6 +210,23 @@ DASHBOARDS = [
         [over_time(TOKENS), over_time(COST)],
         [ranking(TOKENS, label) for label in ("agent", "runtime", "model")],
         [ranking(COST, label) for label in ("agent", "runtime", "model")],
+    ),
+    dashboard(
+        "people",
+        "People and teams",
+        "30d",
+        [over_time(COST, "user"), over_time(COST, "team")],
+        [ranking(COST, label) for label in ("user", "team", "host")],
+        [ranking(TOKENS, label) for label in ("user", "team", "host")],
+        [
+            table(
+                "Hosts",
+                f"sum by (host, user, team) ({LAST_SEEN}) * 1000",
+                "last seen",
+                "What a host has used since it was last seen is not in any total.",
+                "dateTimeFromNow",
+            )
+        ],
     ),
     dashboard(
         "calls",

@@ -1,14 +1,13 @@
 groups:
   - name: agentteam
     rules:
-      - alert: AgentOverTokenBudget
-        expr: >
-          sum by (agent) (increase(agentteam_input_tokens_total[24h]))
-          + sum by (agent) (increase(agentteam_output_tokens_total[24h])) > 200e6
+      # A gauge, since increase() misses what a counter is born with, and counts old logs as new.
+      - alert: AgentOverDailyCost
+        expr: sum by (agent) (agentteam_cost_last_day_usd) > 100
         labels:
           severity: warning
         annotations:
-          summary: "{{ $labels.agent }} used over 200 million tokens in 24 hours"
+          summary: '{{ $labels.agent }} cost ${{ $value | printf "%.0f" }} in 24 hours'
 
       - alert: TokenCollectorStalled
         expr: agentteam_collector_lag_seconds > 300 or up{job="agentteam"} == 0

@@ -11,6 +11,7 @@ from collections import Counter
 from contextlib import ExitStack, closing
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import unquote
 
 import pytest
 import yaml
@@ -19,7 +20,7 @@ from agentteam.core.clock import BUCKET, DAY, HOUR, iso, now
 from support import logs
 from support.machine import Machine, lines
 from support.servers import Prometheus, VictoriaMetrics, eventually, fetch, free_port, program
-from support.team import a_run, answer, sent
+from support.team import a_run, answer, copy_logs, log_call, sent
 
 pytestmark = pytest.mark.server
 DEPLOY = Path(__file__).parents[2] / "deploy"
@@ -134,7 +135,8 @@ def test_totals_equal_usage(stack, days, back):
     end = int(time.time()) - back
     end += end % 900 == 0
     start, checked = end - days * 86_400, set()
-    for key, name in (("agent", "Agent"), ("runtime", "runtime"), ("model", "model")):
+    for key in ("agent", "runtime", "model", "host", "user", "team"):
+        name = "Agent" if key == "agent" else key
         report = usage(stack, key, start, end)
         for what, figure in MEASURES.items():
             tolerance = {"abs": 0.05 if figure == "inputPerCall" else 1e-6}
@@ -198,21 +200,65 @@ def test_a_real_prometheus_scrapes_the_totals(stack):
     assert values_of(result) == {None: stack.machine.cli_json("usage", "--all")["totals"]["input"]}
 
 
+def test_the_alerts_gauge_is_the_cost_of_the_last_day(stack):
+    def agrees():  # a bucket may leave the day between the scrape and the report
+        end, form = int(time.time()), {"query": "agentteam_cost_last_day_usd"}
+        scraped = json.loads(fetch(stack.prometheus.port, "/api/v1/query", form)[1])["data"]
+        rows = usage(stack, "agent", end - 86_400, end + 900)["rows"]
+        expected = {row["agent"]: row["costUsd"] for row in rows if row["costUsd"]}
+        assert expected
+        return values_of(scraped["result"], "agent") == pytest.approx(expected, abs=1e-6)
+
+    eventually(agrees, 5)
+
+
+def test_three_hosts_of_two_users(start, new_machine):
+    server, at = start("victoriametrics"), now() - 3 * DAY
+    priced = f"{server.settings}prices: {{overrides: {{m: {{input: 1000, output: 0}}}}}}\n"
+    people = {"laptop": ("ana", "web"), "desk": ("ana", "web"), "box": ('Bø "b"', "ops")}
+    machines = {name: new_machine(f"{priced}host: {name}\n", None) for name in people}
+    for input, machine in zip((1000, 200, 30), machines.values(), strict=True):
+        log_call(machine, input, at + input, input, model="m", session=f"s{input}")
+        machine.service.catch_up(machine.env)  # before the host is anyone's
+    copy_logs(machines["laptop"], machines["desk"])
+    for name, machine in machines.items():
+        for user, team in (("former owner", "former team"), people[name]):
+            machine.configure(f"{priced}host: {name}\nuser: '{user}'\nteam: {team}\n")
+            machine.service.catch_up(machine.env)
+    server.flush()
+    viewer, stack = new_machine(priced, None), SimpleNamespace(servers={"totals": server})
+    span = at // 1000 - 86_400, at // 1000 + 86_400  # it ends before the names were set
+    for key, expected in (
+        ("user", {"ana": 1.2, 'Bø "b"': 0.03}),
+        ("team", {"web": 1.2, "ops": 0.03}),
+    ):
+        report = viewer.usage([key], host="all")
+        assert {row[key]: row["costUsd"] for row in report["rows"]} == pytest.approx(expected)
+        shown = values_of(run_panel(stack, f"Cost by {key}", *span), key)
+        assert {unquote(name): usd for name, usd in shown.items()} == pytest.approx(expected)
+        bars = run_panel(stack, f"Cost over time, by {key}", *span)
+        assert sum(float(v) for bar in bars for _, v in bar["values"]) == pytest.approx(1.23)
+    seen = values_of(run_panel(stack, "Hosts", *span), "host")
+    assert seen == pytest.approx(dict.fromkeys(people, now()), abs=120_000)
+    assert {host["host"] for host in report["hosts"]} >= set(people)
+
+
 def test_promtool_accepts_the_config_and_each_alert_fires(tmp_path):
     folder = shutil.copytree(DEPLOY / "prometheus", tmp_path / "prometheus")
     (folder / "metrics.token").write_text("token")
     series = {
-        'agentteam_input_tokens_total{agent="big"}': "0+5000000x60",
-        'agentteam_output_tokens_total{agent="big"}': "0+1x60",
-        'agentteam_input_tokens_total{agent="small"}': "900000000+1x60",
-        'agentteam_output_tokens_total{agent="small"}': "0+1x60",
+        'agentteam_cost_last_day_usd{agent="born big"}': "_x55 150+0x5",
+        'agentteam_cost_last_day_usd{agent="shared",instance="a"}': "0+1x60",
+        'agentteam_cost_last_day_usd{agent="shared",instance="b"}': "0+1x60",
+        'agentteam_cost_last_day_usd{agent="small"}': "99+0x60",
         'agentteam_collector_lag_seconds{instance="stuck"}': "0+60x60",
         'agentteam_collector_lag_seconds{instance="well"}': "1+0x60",
         'up{job="agentteam",instance="gone"}': "0+0x60",
         'agentteam_tsdb_up{instance="cut"}': "0+0x60",
     }
     firing = [
-        '{alertname="AgentOverTokenBudget",agent="big"}',
+        '{alertname="AgentOverDailyCost",agent="born big"}',
+        '{alertname="AgentOverDailyCost",agent="shared"}',
         '{alertname="TokenCollectorStalled",instance="stuck"}',
         '{alertname="TokenCollectorStalled",instance="gone"}',
         '{alertname="TokenDeliveryFailing",instance="cut"}',
