@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from agentteam.core.clock import END_OF_TIME
+from agentteam.reports.pricing.price_book import PriceBook
 from agentteam.reports.usage.model import UsageTotals
 
 from . import parts
@@ -25,6 +26,7 @@ class SessionCosts(NamedTuple):
     conversations: list[ConversationCosts]
     untraced: list[tuple[str, PricedCall]]  # each with the part that says why no step shows it
     totals: UsageTotals
+    prices: PriceBook | None = None
 
 
 class Amount(Struct, gc=False):
@@ -72,6 +74,10 @@ class Breakdown(Struct, kw_only=True):
     misses: defaultdict[Cause, Amount] = field(default_factory=lambda: defaultdict(Amount))
     offers: defaultdict[str, Amount] = field(default_factory=lambda: defaultdict(Amount))
     used: set[str] = set()
+
+    def rows(self) -> int:
+        """Return its size in memory, in rows of about 200 bytes."""
+        return 10 + len(self.parts) + len(self.offers)
 
 
 def break_down(costs: SessionCosts) -> Breakdown:

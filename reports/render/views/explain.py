@@ -56,7 +56,8 @@ def _headline(report: Explanation) -> Iterator[Element]:
         amount = Dollars(totals.cost_usd, *inexact)
     if report.scope == "range":
         where = range_text(report.since, report.until, report.timezone)
-        yield Paragraph((amount, " ", where, _change(report), "."), "bold")
+        change = change_text(report)
+        yield Paragraph((amount, " ", where, change and f", {change}", "."), "bold")
     else:
         session = report.sessions[0] if len(report.sessions) == 1 else None
         title = (": ", UserText(_cut(session.title))) if session and session.title else "."
@@ -76,15 +77,16 @@ def _headline(report: Explanation) -> Iterator[Element]:
     yield Paragraph((*facts, priced), "dim", attached=True)
 
 
-def _change(report: Explanation) -> str:
+def change_text(report: Explanation) -> str:
+    """Word how the cost differs from that of the period before. Empty if that is not known."""
     now, before = report.totals.cost_usd, report.previous and report.previous.cost_usd
     if now is None or not before:
         return ""
     if abs(change := now / before - 1) < 0.005:
-        return ", the same as the period before"
+        return "the same as the period before"
     if change >= 2:
-        return f", {now / before:,.0f} times the period before"
-    return f", {'up' if change > 0 else 'down'} {abs(change):.0%} on the period before"
+        return f"{now / before:,.0f} times the period before"
+    return f"{'up' if change > 0 else 'down'} {abs(change):.0%} on the period before"
 
 
 def _where_it_went(report: Explanation) -> Iterator[Element]:
