@@ -86,17 +86,24 @@ class CallRecorder:
         """Enter observations that were just read or sent, which may repeat stored calls."""
         store = self.observations
         known = store.index
+        # Most calls of a first import need nothing from `_place`, which the first like them shows.
+        plain_before = 0 if self.launches.by_key or self.inherited else self.horizon
+        plain: set[tuple[int, str, str]] = set()
         for call in found:
             before = store.get(call.key) if call.key in known else None
             if before is not None and not is_same_call(before, call):
                 call.key = self.variant_key(call)
                 before = store.get(call.key)
-            if before is None:
-                self._place(call, True, None)
-                self._count(call, 1)
-                store.add(call)
-            else:
+            if before is not None:
                 self.revise(before, merged(before, call), fresh=True)
+                continue
+            names = call.project, call.agent, call.model
+            if names not in plain or call.at >= plain_before or call.detail or call.named:
+                self._place(call, True, None)
+                if names == (call.project, call.agent, call.model):
+                    plain.update(() if call.named or call.flags & OVERFLOW_FLAGS else (names,))
+            self._count(call, 1)
+            store.add(call)
 
     def variant_key(self, call: Observation) -> int:
         """The key of a call whose own key is taken by a different call."""

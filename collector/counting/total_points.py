@@ -2,13 +2,14 @@
 
 import operator
 import zlib
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from agentteam.core import limits
 from agentteam.core.clock import BUCKET
 from agentteam.core.model import quality
-from agentteam.core.model.bands import band_of
+from agentteam.core.model.bands import BANDS, band_of
 from agentteam.core.model.observation import Observation
 from agentteam.tsdb.point_table import PointTable
 from agentteam.tsdb.port import Labels, Point
@@ -92,7 +93,7 @@ class PointAccumulator:
             model,
             call.origin,
             call.tier,
-            band_of(call.kind, call.input),
+            bisect_left(BANDS, call.input),  # cheaper than `band_of`, which is applied later
             call.kind,
             read is None,
             write is None,
@@ -163,7 +164,7 @@ class PointAccumulator:
 
 @lru_cache(maxsize=4096)
 def _usage_labels(key: _SeriesKey) -> Labels:
-    agent, runtime, model, origin, tier, band, kind, no_read, no_write, provider, region = key
+    agent, runtime, model, origin, tier, rank, kind, no_read, no_write, provider, region = key
     labels = UsageLabels(
         host=NO_HOST,
         agent=label_of(agent),
@@ -171,7 +172,7 @@ def _usage_labels(key: _SeriesKey) -> Labels:
         model=label_of(model) or f"unknown/{runtime}",
         origin=origin,
         tier=tier,
-        band=str(band),
+        band=str(band_of(kind, BANDS[rank - 1] + 1 if rank else 0)),
         kind=kind,
         cache=cache_label(no_read, no_write),
         provider=label_of(provider),

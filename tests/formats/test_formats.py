@@ -1,17 +1,18 @@
 """What a released version stored opens whole in this one.
 
-Each folder is a state of one format, as SQL. For a new format, run this file as a program with
-`tests` on PYTHONPATH, and name the new folder.
+Each folder is a state of one format, as SQL. To write the current format's folder, run
+`PYTHONPATH=tests python tests/formats/test_formats.py`. Never do that once the format is released.
 """
 
+import shutil
 import sqlite3
-import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from agentteam.collector.state.notes import Note, Notes
 from agentteam.core.errors import ProductError
 from agentteam.tsdb.sqlite import connect
 from support import logs
@@ -45,14 +46,39 @@ def work(machine):
     machine.ingest(*EVENTS)
 
 
-@pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
-def test_a_stored_state_opens_whole_and_still_knows_what_it_counted(machine, stored):
+def restore(machine, stored):
     machine.state.mkdir()
     for name in ("key", "switch.json"):
         (machine.state / name).write_bytes((stored / name).read_bytes())
     for name in DATABASES:
         with closing(sqlite3.connect(machine.state / f"{name}.sqlite")) as db:
             db.executescript((stored / f"{name}.sql").read_text())
+
+
+def schema_of(path):
+    with closing(sqlite3.connect(path)) as db:
+        rows = db.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")
+        return {" ".join(sql.split()) for (sql,) in rows}, db.execute("PRAGMA user_version").fetchone()
+
+
+def test_the_current_format_is_frozen_as_it_is(machine):
+    restore(machine, FORMATS[-1])
+    frozen = [schema_of(machine.state / f"{name}.sqlite") for name in DATABASES]
+    shutil.rmtree(machine.state)
+    machine.usage()
+    assert [schema_of(machine.state / f"{name}.sqlite") for name in DATABASES] == frozen
+
+
+def test_the_notes_of_format_1_follow_their_new_spelling(machine):
+    restore(machine, FORMATS[0])
+    with closing(sqlite3.connect(machine.state / "state.sqlite")) as db, db:
+        Notes(db).set(Note("shed evidence", bool), True)
+    assert machine.service.use(lambda c: c.state.notes.get(Note("shed detail", bool)))
+
+
+@pytest.mark.parametrize("stored", FORMATS, ids=lambda folder: folder.name)
+def test_a_stored_state_opens_whole_and_still_knows_what_it_counted(machine, stored):
+    restore(machine, stored)
     report = machine.analyze()
     assert report["summary"]["totalObservedInput"] == TOTAL
     runs = [
@@ -67,10 +93,16 @@ def test_a_stored_state_opens_whole_and_still_knows_what_it_counted(machine, sto
 
 def test_migrations_run_once_each_in_order_and_a_failed_one_changes_nothing(tmp_path):
     path = str(tmp_path / "any.sqlite")
-    steps = ["CREATE TABLE t (n); INSERT INTO t VALUES (1)", "UPDATE t SET n = n + 1"]
+
+    def increment(db):
+        db.execute("UPDATE t SET n = n + 1")
+
+    steps = ["CREATE TABLE t (n); INSERT INTO t VALUES (1)", increment]
     connect(path, steps[:1]).close()
     with pytest.raises(sqlite3.OperationalError):
-        connect(path, [steps[0], f"{steps[1]}; not SQL"])
+        connect(path, [steps[0], "UPDATE t SET n = 9; not SQL"])
+    with pytest.raises(ZeroDivisionError):
+        connect(path, [steps[0], lambda db: increment(db) or 1 / 0])
     for _ in range(2):
         with closing(connect(path, steps)) as db:
             assert db.execute("SELECT n FROM t").fetchall() == [(2,)]
@@ -78,14 +110,16 @@ def test_migrations_run_once_each_in_order_and_a_failed_one_changes_nothing(tmp_
         connect(path, steps[:1])
 
 
-def freeze(folder):
-    folder.mkdir()
+def freeze():
+    """Write a sample of the current format, in the folder that has its number."""
     with tempfile.TemporaryDirectory() as scratch:
         machine = Machine(Path(scratch), NOON)
         machine.analyze()
         work(machine)
         machine.analyze()
         machine.close()
+        _, (number,) = schema_of(machine.state / "state.sqlite")
+        (folder := Path(__file__).parent / str(number)).mkdir(exist_ok=True)
         for name in ("key", "switch.json"):
             (folder / name).write_bytes((machine.state / name).read_bytes())
         for name in DATABASES:
@@ -98,4 +132,4 @@ def freeze(folder):
 
 
 if __name__ == "__main__":
-    freeze(Path(sys.argv[1]))
+    freeze()

@@ -141,9 +141,8 @@ def test_a_forks_copy_of_a_deleted_call_is_known_under_a_new_key(machine, earlie
     with earlier_release(machine, other_keys):
         parent = machine.write(claude_path(), [call("a", 1, 100)])
         machine.service.catch_up(machine.env)
-        machine.write(
-            claude_path("f"), [call("a", 1, 100, session="f"), call("b", 9, 7, session="f")]
-        )
+        fork = [call("a", 1, 100, session="f"), call("b", 9, 7, session="f")]
+        machine.write(claude_path("f"), fork)
     parent.unlink()
     assert machine.totals()[0] == 107
 
