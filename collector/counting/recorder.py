@@ -60,7 +60,7 @@ class CallRecorder:
     """
 
     def __init__(self, state: State, settings: Settings, epoch: str, ctx: DecodeContext) -> None:
-        self.state, self.db, self.inherited = state, state.db, state.inherited
+        self.state, self.inherited = state, state.inherited
         self.points, self.observations = state.points, state.observations
         self.launches = state.launches
         self.accumulator = PointAccumulator(self.points)

@@ -86,6 +86,8 @@ def _unlisted(session: int, members: _Members, history: History, *, apart: bool)
     latest = members[session][-1]
     listed = _listed(history.calls_of(session), latest)
     listed = [call for call in listed if call.at < (latest.until or call.at + 1)]
+    if latest.finished_only:
+        listed = [call for call in listed if not call.flags & quality.NOT_FINAL]
     killed = latest.omitted.items()
     own = [call for call in listed if not any(start <= call.at < end for start, end in killed)]
     baseline, covered, proved = _coverage(session, own, members, history)

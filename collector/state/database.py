@@ -6,7 +6,6 @@ Any other change needs a migration here, and a frozen sample in tests/formats.
 
 import os
 import sqlite3
-from typing import TypeVar
 
 import msgspec
 import zstandard
@@ -98,20 +97,8 @@ def _to_format_2(db: sqlite3.Connection) -> None:
             db.execute("INSERT INTO page_spans VALUES (?, ?, ?, ?, ?, ?)", row)
 
 
-T = TypeVar("T")
-
-
 def open_state(folder: str) -> sqlite3.Connection:
     return connect(os.path.join(folder, STATE_DATABASE), (_FORMAT_1, _to_format_2))
-
-
-def read_note(db: sqlite3.Connection, name: str, kind: type[T]) -> T | None:
-    row = db.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
-    return msgspec.msgpack.decode(row[0], type=kind) if row else None
-
-
-def write_note(db: sqlite3.Connection, name: str, value: object) -> None:
-    db.execute("REPLACE INTO notes VALUES (?, ?)", (name, msgspec.msgpack.encode(value)))
 
 
 def as_list(keys: object) -> str:
