@@ -19,15 +19,17 @@ from contextlib import closing
 from itertools import product
 from pathlib import Path
 
+from agentteam.collector.delivery.writer_series import labelled
 from agentteam.config.settings import Settings
 from agentteam.core.clock import BUCKET, DAY, HOUR, iso, now
 from agentteam.tsdb.backends import open_backend
 from agentteam.tsdb.port import Point
-from agentteam.tsdb.schema import COST, USAGE
+from agentteam.tsdb.schema import CLAIM, COST, HOST, USAGE, UsageLabels
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.machine import Machine
 from support.servers import VictoriaMetrics, fetch
+from support.team import sent
 
 LIMIT_SECONDS = 2
 MODELS = (("claude", "claude-sonnet-4-5"), ("claude", "claude-haiku-4-5"), ("codex", "gpt-5"))
@@ -43,18 +45,21 @@ def points_of(host: int, days: int, revisions: int) -> Iterator[Point]:
     rng = random.Random(host)
     agents = [f"project-{number}" for number in rng.sample(range(20), 4)]
     series = [
-        (f"host-{host}", agent, runtime, model, "root", "standard", band, "invocation", "both")
+        UsageLabels("", agent, runtime, model, "root", "standard", band, "invocation", "both")
         for agent, (runtime, model), band in product(agents, MODELS, ("32000", "128000"))
     ]
     for day in workdays(days):
+        yield Point(HOST, ("", f"user-{host}", "team"), (day, 1, day // 1000))
         for at in range(day + 9 * HOUR, day + 17 * HOUR, BUCKET):
-            for labels in rng.sample(series, 3):
+            for slot, labels in enumerate(rng.sample(series, 3)):
                 input, output = rng.randrange(10**5, 10**6), rng.randrange(500, 5000)
                 write, last = rng.randrange(9000), rng.randrange(BUCKET)
                 for n in range(1, revisions + 1):
                     values = n * input, n * input * 9 // 10, n * write, 0, n * output, n * 5, last
                     yield Point(USAGE, labels, (at, n, *values))
                     yield Point(COST, labels, (at, n, n * input * 600, 0))
+                    claim = last // 9, last, n * 5, input * 100_003, n * input * 100_003
+                    yield Point(CLAIM, ("", str(slot)), (at, n, *claim))
 
 
 def a_week_of_runs() -> Iterator[dict[str, object]]:
@@ -94,6 +99,17 @@ def footprint(server: VictoriaMetrics) -> tuple[int, int]:
     return series, sum(path.stat().st_size for path in files if path.is_file())
 
 
+def seconds_to_join(folder: Path, server: VictoriaMetrics, days: int) -> float:
+    """Time the first delivery of a machine that has a call in every working hour."""
+    hours = (day + hour * HOUR for day, hour in product(workdays(days), range(9, 17)))
+    with closing(Machine(folder)) as machine:
+        machine.ingest(*(sent(1000, at) for at in hours))
+        machine.configure(server.settings)
+        began = time.perf_counter()
+        machine.service.catch_up()
+        return time.perf_counter() - began
+
+
 def measure(folder: Path, args: argparse.Namespace) -> float:
     flag = f"-dedup.minScrapeInterval={args.dedup}"
     with VictoriaMetrics(folder / "totals", flag) as server, closing(Machine(folder)) as machine:
@@ -101,7 +117,8 @@ def measure(folder: Path, args: argparse.Namespace) -> float:
         expected = read = 0
         with closing(open_backend(settings, str(folder))) as tsdb:
             for host in range(args.hosts):
-                tsdb.write(points := list(points_of(host, args.days, args.revisions)))
+                points = list(points_of(host, args.days, args.revisions))
+                tsdb.write(labelled(points, (f"host-{host}", f"{host:08x}")))
                 for measurement, _, (at, revision, input, *_) in points:
                     if measurement is USAGE and at >= since and revision == args.revisions:
                         expected, read = expected + input, read + 1
@@ -115,6 +132,7 @@ def measure(folder: Path, args: argparse.Namespace) -> float:
             times.append(time.perf_counter() - began)
             assert report["totals"]["input"] == expected
         machine.close()
+        joining = seconds_to_join(folder / "joining", server, args.days)
         series, size = footprint(server)
     median = statistics.median(times[1:])
     print(f"{args.hosts} hosts, {args.days} days, {args.revisions} revisions, dedup {args.dedup}")
@@ -122,11 +140,12 @@ def measure(folder: Path, args: argparse.Namespace) -> float:
         f"30-day team report of {read:,} points: median {median:.2f} s, most {max(times[1:]):.2f} s"
     )
     print(f"the first, which starts the daemon: {times[0]:.2f} s")
+    print(f"a new host's first delivery, compared with every other host: {joining:.1f} s")
     print(f"totals per host: {series / args.hosts:,.0f} series, {size / args.hosts / 1000:,.0f} kB")
     return median
 
 
-def measure_evidence(folder: Path) -> None:
+def measure_detail(folder: Path) -> None:
     with (
         VictoriaMetrics(folder / "main") as main,
         VictoriaMetrics(folder / "runs", retention="7d") as runs,
@@ -136,9 +155,9 @@ def measure_evidence(folder: Path) -> None:
         machine.service.turn(on=True)
         machine.ingest(*a_week_of_runs())
         machine.restart()
-        count = len({each["metric"]["run"] for each in runs.export("agentteam_call_input")})
+        count = len({line["metric"]["run"] for line in runs.export("agentteam_call_input")})
         series, size = footprint(runs)
-    print(f"evidence per Run: {series / count:,.0f} series, {size / count / 1000:,.0f} kB")
+    print(f"detail per Run: {series / count:,.0f} series, {size / count / 1000:,.0f} kB")
 
 
 def main() -> int:
@@ -152,7 +171,7 @@ def main() -> int:
         os.environ.clear()
         os.environ.update(HOME=scratch, PATH=path)
         median = measure(Path(scratch, "team"), args)
-        measure_evidence(Path(scratch, "one"))
+        measure_detail(Path(scratch, "one"))
     print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
     return median > LIMIT_SECONDS
 

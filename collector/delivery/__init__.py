@@ -5,6 +5,7 @@ reconcile.py       taking over what a store knows and the state does not
 embedded.py        delivery to the embedded file, in the collector's own pass
 sender.py          the rounds of delivery to a server
 writer.py          which of a host's series on a server are this state's
+moved_state.py     taking over the series that a state wrote in its former place
 overlap.py         leaving out the calls that another machine has sent (claims.py, shares.py)
 read_through.py    a report's view of a server
 

@@ -60,7 +60,8 @@ def compare_for_report(server: Server, *, of_team: bool) -> None:
     """Compare the buckets that are still to be sent, so that a report never counts a call twice."""
     with server.reading() as recorder:
         buckets = server.collector.outbox.unsent_times(CALL_SUMS)
-        buckets.update(waiting(recorder.state.notes) if of_team else ())
+        repeats = waiting(recorder.state.notes).items()
+        buckets.update(bucket for bucket, since in repeats if of_team or not since)
     if contested := compare(server, buckets):
         with server.reading() as recorder:
             repeat_later(

@@ -13,8 +13,9 @@ from agentteam.tsdb.schema import FAMILIES, HOST, USAGE, Family
 from agentteam.tsdb.servers.wire import rounded_up
 
 from .destination import forget_host, withdrawals
+from .moved_state import closing_signature, take_over_silent_originals
 from .server import Server
-from .writer import sign
+from .writer import ABANDONED, sign
 from .writer_series import labelled, read_source
 
 _SIGN_EVERY = 6 * HOUR
@@ -55,15 +56,17 @@ def withdraw_former_hosts(server: Server, write: Callable[[list[Point]], object]
     with server.reading():
         _, *former = server.own_sources()
     for source in former:
-        host, _ = source
-        last_zeroed = Note(f"withdrawn {host}", int)
+        host, label = source
+        is_renamed = (server.collector.host, label) == server.source
+        last_zeroed = Note(f"withdrawn {host}" if is_renamed else f"withdrawn {host} {label}", int)
         tsdb.flush()
         stored = read_source(tsdb, FAMILIES["totals"], source)
         with server.reading() as recorder:
             zeros = withdrawals(recorder.state, stored)
-        write(labelled(zeros, source))
-        with suppress(DeniedError):
-            tsdb.delete("detail", host, END_OF_TIME)
+        write(labelled(zeros if is_renamed else [*zeros, closing_signature(server.now())], source))
+        if is_renamed:
+            with suppress(DeniedError):
+                tsdb.delete("detail", host, END_OF_TIME)
         with server.writing() as recorder:
             notes = recorder.state.notes
             since = notes.get(last_zeroed)
@@ -71,7 +74,12 @@ def withdraw_former_hosts(server: Server, write: Callable[[list[Point]], object]
                 notes.set(last_zeroed, server.now())
             elif tsdb.durable or abs(server.now() - since) >= CONFIRM_AFTER:
                 notes.delete(last_zeroed)
-                forget_host(notes, server.collector.destination, host)
+                if is_renamed:
+                    forget_host(notes, server.collector.destination, host)
+                else:
+                    abandoned = notes.get(ABANDONED) or []
+                    notes.set(ABANDONED, [a for a in abandoned if a != (tsdb.identity, source)])
+    take_over_silent_originals(server)
 
 
 def expire(server: Server, family: Family) -> None:

@@ -42,7 +42,7 @@ class Server:
         self.doubted: set[Family] = set()  # the server was seen to differ from what it was sent
         self.has_compared = False  # with other writers, since this object was made
         with self.writing() as recorder:
-            self._writers = writer.open_writers(recorder, folder)
+            self._writers = writer.open_writers(recorder, folder, self.now())
         self.place = self._writers.place
 
     @property
@@ -53,10 +53,13 @@ class Server:
         return self.collector.host, label
 
     def own_sources(self) -> list[Source]:
-        """Return `source`, and the same under former host labels. Hold the lock."""
+        """Return `source`, then the series that it replaces. Hold the lock."""
         host, label = self.source
-        former = former_hosts(self.collector.state.notes, self.collector.destination)
-        return [(name, label) for name in (host, *former)]
+        notes = self.collector.state.notes
+        renamed = [(name, label) for name in former_hosts(notes, self.collector.destination)]
+        abandoned = notes.get(writer.ABANDONED) or []
+        moved = [source for store, source in abandoned if store == self.tsdb.identity]
+        return [(host, label), *renamed, *moved]
 
     @contextmanager
     def reading(self) -> Iterator[CallRecorder]:

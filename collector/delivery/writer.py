@@ -7,7 +7,7 @@ ones. Series from before there was such a label have the writer "".
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -24,7 +24,7 @@ from agentteam.core.model.observation import INHERITED, SENT
 from agentteam.tsdb.port import Point
 from agentteam.tsdb.schema import CLAIM, USAGE, WRITER, Measurement, UsageLabels, UsageSample
 
-from .destination import VISITED
+from .destination import DESTINATION, VISITED
 from .host_label import default_host
 from .points import is_counted, time_of, values_of
 
@@ -47,10 +47,22 @@ class Signature(NamedTuple):
     place: str  # empty if its release had no writer label
 
 
+class Original(NamedTuple):
+    """The series that this state wrote before it found itself in a new place."""
+
+    store: str
+    host: str
+    label: str
+    left_at: int
+    claims: frozenset[tuple[int, int]]  # what it had claimed by then
+
+
 WRITERS = Note("writers", Writers)
+ORIGINALS = Note("originals", list[Original])
+ABANDONED = Note("abandoned", list[tuple[str, tuple[str, str]]])  # by store: series to withdraw
 
 
-def open_writers(recorder: CallRecorder, folder: str) -> Writers:
+def open_writers(recorder: CallRecorder, folder: str, now: int) -> Writers:
     """Return the state's labels. A state that finds itself in another place is a copy."""
     notes = recorder.state.notes
     where = f"{default_host()} {os.path.realpath(folder)}"
@@ -61,6 +73,12 @@ def open_writers(recorder: CallRecorder, folder: str) -> Writers:
         writers = Writers(place, boot, dict.fromkeys(stores, UNLABELLED))
     # Hosted CI runners share a name and a machine id, and may restore one cached state.
     elif writers.place != place or (_in_ci() and writers.boot != boot):
+        last = notes.get(DESTINATION)
+        label = writers.labels.get(last.identity) if last else None
+        if last and label is not None and not _in_ci():  # many jobs may have this one original
+            claims = claim_keys(recorder.points.of([CLAIM]))
+            original = Original(last.identity, last.host, label, now, claims)
+            notes.set(ORIGINALS, [*(notes.get(ORIGINALS) or []), original])
         start_new_series(recorder, writers)
     writers.place, writers.boot = place, boot
     notes.set(WRITERS, writers)
@@ -89,6 +107,14 @@ def forget_overlap(recorder: CallRecorder, *, keep_claims: bool) -> None:
         ceded.put(bucket, CededBucket(shared=row.shared))
     if not keep_claims:
         _clear(recorder, CLAIM)
+
+
+def claim_keys(points: Iterable[Point]) -> frozenset[tuple[int, int]]:
+    """Return the time and the marks of each claim among the points."""
+    claims = (
+        (time_of(p), Claim._make(values_of(p.sample))) for p in points if p.measurement is CLAIM
+    )
+    return frozenset((at + claim.last, claim.marks) for at, claim in claims if claim.calls)
 
 
 def signatures_in(points: list[Point]) -> list[Signature]:

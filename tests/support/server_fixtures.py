@@ -1,7 +1,11 @@
 """Fixtures that start real TSDB servers, and machines that write to them."""
 
+import shutil
+import subprocess
+import sys
 from contextlib import ExitStack, closing
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +14,15 @@ from support.servers import InfluxDb, VictoriaMetrics
 from support.team import NOW
 
 KINDS = {"victoriametrics": VictoriaMetrics, "influxdb": InfluxDb}
+FIRST_RELEASE = "c17eb80"
+_IMPORT = """
+import os, sys
+from agentteam.daemon.service import Service
+import agentteam.collector.books  # only the release has this module
+service = Service(os.environ["AGENTTEAM_HOME"], lambda: int(sys.argv[1]))
+service.catch_up({"HOME": os.environ["HOME"]})
+service.close()
+"""
 
 
 @pytest.fixture
@@ -51,3 +64,21 @@ def new_machine(tmp_path, cleanup):
         return machine
 
     return made
+
+
+@pytest.fixture(scope="session")
+def release(tmp_path_factory):
+    """Returns a function that has the release import a machine's logs."""
+    folder = tmp_path_factory.mktemp("release") / "agentteam"
+    folder.mkdir()
+    command = ["git", "archive", "-o", folder / "source.tar", FIRST_RELEASE]
+    if subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True).returncode:
+        pytest.skip("needs the repository's history")
+    shutil.unpack_archive(folder / "source.tar", folder)
+    (folder / "__init__.py").touch()
+
+    def run(machine):
+        env = {**machine.env, "PYTHONPATH": str(folder.parent)}
+        subprocess.run([sys.executable, "-P", "-c", _IMPORT, str(machine.now)], env=env, check=True)
+
+    return run

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from agentteam.core.clock import BUCKET, HOUR, MINUTE
+from agentteam.core.clock import BUCKET, DAY, HOUR, MINUTE
 from agentteam.core.errors import UnreachableError
 from agentteam.tsdb.schema import COST, USAGE, WRITER
 from support.servers import Proxy
@@ -113,6 +113,39 @@ def test_a_copy_of_a_state_that_inherited_history_does_not_double_it(host):
     copy_state(original, copy)
     copy.ingest(sent(3, EARLIER + 9))
     check(1023, copy, original)
+
+
+def test_a_moved_state_can_correct_its_history_after_a_day(host):
+    original, moved = host("same"), host("same")
+    log_turn(original, "p", EARLIER, 1000)
+    log_call(original, "b", EARLIER + 1, 50, session="s2")
+    settle(original)
+    moved.now = original.now
+    copy_state(original, moved)
+    check(1050, moved)
+    correction = *tie("p", "app"), sent(400, EARLIER, launch="L", invocation="i")
+    moved.ingest(*correction)
+    moved.now += DAY
+    settle(moved)
+    check(450, moved)
+    assert moved.totals()[0] == 450
+    original.now = moved.now  # it runs again after all
+    original.ingest(*correction, sent(7, EARLIER + 2))
+    check(457, original, moved)
+
+
+def test_a_copy_leaves_the_history_to_an_original_that_went_on(host):
+    original, copy = host("same"), host("same")
+    original.ingest(sent(1000, EARLIER))
+    settle(original)
+    copy_state(original, copy)
+    original.ingest(sent(20, EARLIER + 1))  # before the copy first runs
+    settle(original)
+    copy.now = original.now
+    settle(copy)
+    copy.now += DAY
+    settle(copy)
+    check(1020, copy)
 
 
 def test_a_copy_keeps_its_runs_apart(host):
