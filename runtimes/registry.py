@@ -7,6 +7,8 @@ _FOLDERS = (
     "codex",
     "opencode",
     "kimi",
+    "copilot",
+    "pi",
 )
 
 RUNTIMES: dict[str, RuntimeSpec] = {name: load_part(name, "spec").SPEC for name in _FOLDERS}

@@ -64,6 +64,10 @@ class LogDecoder(ABC, Generic[Record, State]):
     def feed(self, records: Iterable[Record]) -> None:
         """Decode the log's next records. An `ODD_RECORD` error skips the current record."""
 
+    def end_read(self) -> None:
+        """Report what is still open when a read has taken its last record, if anything can be."""
+        return
+
     def stored_state(self) -> bytes:
         """Encode the state for the next read.
 

@@ -55,6 +55,7 @@ def read_log(kind: DecoderFactory, job: Job, ctx: DecodeContext) -> Decoded:
             if compressed and len(decoded.observations) + log.skipped > limits.EXPANDED_LOG_RECORDS:
                 log.skip("the rest", quality.TOO_LARGE)
                 break
+        log.end_read()
         if gap := getattr(file.raw, "gap", 0):
             if gap == quality.BROKEN_LINE and not cursor.offset:
                 raise OSError("it is damaged, or not in the zstd format")

@@ -5,12 +5,6 @@ import pytest
 from agentteam.core.processes import Process
 from agentteam.runtimes.launch.programs import is_runtime, recognize
 from agentteam.runtimes.registry import RUNTIMES
-from agentteam.runtimes.spec import RuntimeSpec
-
-
-class ShortName(RuntimeSpec):
-    programs = ("pi",)
-    packages = ("@maker/pi-coding-agent",)
 
 
 @pytest.mark.parametrize(
@@ -32,7 +26,7 @@ def test_a_runtime_is_recognized_behind_common_launchers(command, expected):
     ("runtime", "name", "command", "expected"),
     [
         ("pi", "pi", "pi", True),
-        ("pi", "node", "node /lib/@maker/pi-coding-agent/dist/cli.js", True),
+        ("pi", "node", "node /lib/@earendil-works/pi-coding-agent/dist/cli.js", True),
         ("pi", "pip", "/usr/bin/pip install", False),
         ("pi", "copilot", "copilot", False),
         ("pi", "vim", "/home/pi/bin/vim pi", False),
@@ -47,4 +41,4 @@ def test_a_runtime_is_recognized_behind_common_launchers(command, expected):
 )
 def test_a_process_is_matched_by_name_and_never_by_substring(runtime, name, command, expected):
     process = Process(2, 1, name, "", 0, command.split())
-    assert is_runtime(process, RUNTIMES.get(runtime, ShortName())) is expected
+    assert is_runtime(process, RUNTIMES[runtime]) is expected

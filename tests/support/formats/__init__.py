@@ -1,0 +1,1 @@
+"""Builders of records in each runtime's log format. Times are seconds after `logs.START`."""
