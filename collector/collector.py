@@ -134,10 +134,6 @@ class Collector:
         after = token_totals(self.recorder)
         return Forgotten(folders, sessions, before[0] - after[0], before[1] - after[1])
 
-    def sessions_between(self, start: int, end: int) -> list[int]:
-        """The sessions that may have observations with `start <= at < end`."""
-        return self.state.observations.sessions_between(start, end)
-
     def observations_of(self, session: int) -> list[Observation]:
         """A session's observations, in no order. Those with an UNCOUNTED flag are among them."""
         return self.state.observations.saved_in(session)

@@ -67,7 +67,7 @@ class PointTable:
         return self._ids[measurement.name]
 
     def get(self, measurement: Measurement, labels: Labels, at: int) -> Sample | None:
-        if (series := self.series_of(measurement).get(labels)) is None:
+        if (series := self.series_of(measurement).get(measurement.padded(labels))) is None:
             return None
         query = "SELECT sample, checksum FROM points WHERE series = ? AND at = ?"
         rows = self._db.execute(query, (series, at)).fetchall()
@@ -147,7 +147,7 @@ class PointTable:
 
     def _series_id(self, measurement: Measurement, labels: Labels) -> int:
         known = self.series_of(measurement)
-        if labels not in known:
+        if labels not in known and (labels := measurement.padded(labels)) not in known:
             blob = _encode(labels)
             row = measurement.name, RETENTION_LABEL[measurement.family], blob
             query = "INSERT INTO series (measurement, retention, labels) VALUES (?, ?, ?)"

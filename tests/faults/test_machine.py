@@ -19,6 +19,7 @@ from support.logs import OpenCode, answer, claude_path, event, launch, opencode_
 from support.machine import codes, lines
 
 BENCHMARKS = Path(__file__).parents[2] / "benchmarks"
+pytestmark = pytest.mark.slow
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's own calls")
 
 
@@ -88,7 +89,7 @@ def test_what_the_user_may_not_read_is_flagged_until_they_may(
     path.chmod(0o700)
     assert (report["totals"]["input"], codes(report)) == (130, {"unreadable"})
     assert "input" in report["rows"][0]["limited"]
-    assert [each["path"] for each in skipped] == [str(named)]
+    assert [entry["path"] for entry in skipped] == [str(named)]
     report = machine.cli_json("usage", "--all", "--no-daemon")
     assert (report["totals"]["input"], codes(report)) == (260, set())
 

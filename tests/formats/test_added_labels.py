@@ -17,6 +17,7 @@ def test_points_from_before_a_label_are_read_filtered_and_revised_as_if_it_were_
     with closing(Embedded(str(tmp_path))) as tsdb:
         tsdb.write([Point(WIDER, (*OLD, ""), (0, 2, 7)), Point(WIDER, (*OLD, "new"), (0, 1, 8))])
     with closing(Embedded(str(tmp_path))) as tsdb:
+        tsdb.write([Point(WIDER, OLD, (BUCKET, 2, 9))])  # from a caller that omits the label
         found = tsdb.read(Selection(WIDER, 0, END_OF_TIME, {"added": ""}, 10)).series
-        assert found == {(*OLD, ""): [(0, 2, 7), (BUCKET, 1, 6)]}
+        assert found == {(*OLD, ""): [(0, 2, 7), (BUCKET, 2, 9)]}
         assert len(tsdb.read(Selection(WIDER, 0, END_OF_TIME, {}, 10)).series) == 2

@@ -204,6 +204,7 @@ def test_a_clock_that_jumps_and_returns_changes_no_total(machine, jump):
     assert not codes(machine.usage())
 
 
+@pytest.mark.slow
 def test_large_imports_go_through_workers_in_slices_with_the_same_result(machine, monkeypatch):
     monkeypatch.setattr(pool, "_WORTH_A_WORKER", 1)
     padding = lines([prompt(0, "x" * limits.MIB)])
