@@ -58,7 +58,8 @@ def restore(machine, stored):
 def schema_of(path):
     with closing(sqlite3.connect(path)) as db:
         rows = db.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")
-        return {" ".join(sql.split()) for (sql,) in rows}, db.execute("PRAGMA user_version").fetchone()
+        statements = {" ".join(sql.split()) for (sql,) in rows}
+        return statements, db.execute("PRAGMA user_version").fetchone()
 
 
 def test_the_current_format_is_frozen_as_it_is(machine):
