@@ -132,7 +132,7 @@ def test_a_long_series_is_read_whole(start, opened):
     assert points_of(tsdb, GAPS) == set(written[2::3])
 
 
-def test_deleting_takes_old_evidence_only(tsdb):
+def test_deleting_takes_old_detail_only(tsdb):
     midnight = NOW // DAY * DAY
     old, new = point(FACT, midnight - BUCKET), point(FACT, midnight)
     totals = point(USAGE, midnight - DAY)

@@ -34,7 +34,7 @@ def shared():
 @pytest.fixture
 def back_ends(start):
     influxdb = start("influxdb")
-    # The corpus's dates are fixed, so the real clock must not expire its evidence.
+    # The corpus's dates are fixed, so the real clock must not expire its detail.
     influxdb.query("CREATE DATABASE agentteam WITH DURATION INF NAME agentteam_7d")
     return ["", start("victoriametrics").settings, influxdb.settings]
 

@@ -46,16 +46,16 @@ def test_kill_9_of_the_server_right_after_a_write(server, new_machine):
     machine = new_machine(server.settings)
     machine.analyze()
     machine.ingest(*a_run())
-    evidence = set(stored_detail(machine))
+    detail = set(stored_detail(machine))
     assert stored_input(machine) == 2000
     machine.service.deliver()  # it is readable, which is not yet proof
     server.kill()
     server.start()
     settle(machine)
-    assert (stored_input(machine), set(stored_detail(machine))) == (2000, evidence)
+    assert (stored_input(machine), set(stored_detail(machine))) == (2000, detail)
 
 
-def test_a_point_is_owed_until_it_is_read_back_a_minute_later(start, new_machine):
+def test_a_point_is_pending_until_it_is_read_back_a_minute_later(start, new_machine):
     server = start("victoriametrics")
     machine = new_machine(server.settings)
     machine.ingest(sent(5))
@@ -192,7 +192,7 @@ def test_a_server_that_lost_everything_is_filled_again(server, new_machine, noti
     machine.analyze()
     machine.ingest(*a_run())
     settle(machine)
-    evidence = set(stored_detail(machine))
+    detail = set(stored_detail(machine))
     server.wipe()
     machine.restart()
     if noticed_by == "time":
@@ -200,7 +200,7 @@ def test_a_server_that_lost_everything_is_filled_again(server, new_machine, noti
     else:
         assert machine.analyze()["summary"]["rootRuntimeInput"] == 2000
     settle(machine)
-    assert (stored_input(machine), set(stored_detail(machine))) == (2000, evidence)
+    assert (stored_input(machine), set(stored_detail(machine))) == (2000, detail)
 
 
 def test_an_overflow_drops_detail_before_totals_with_a_flag(server, new_machine):
@@ -220,7 +220,7 @@ def test_an_overflow_drops_detail_before_totals_with_a_flag(server, new_machine)
         assert sum(p.measurement.name == "agentteam_call" for p in stored_detail(machine)) == 40
 
 
-def test_totals_past_the_retention_are_not_owed_and_the_user_is_told(start, new_machine):
+def test_totals_past_the_retention_are_not_queued_and_the_user_is_told(start, new_machine):
     server = start("victoriametrics", retention="1")
     machine = new_machine(server.settings)
     machine.ingest(sent(1000, NOW - 40 * DAY), sent(5, EARLIER))

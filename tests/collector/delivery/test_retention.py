@@ -17,7 +17,7 @@ def with_a_run(machine, **run):
     return machine
 
 
-def test_evidence_is_read_until_its_seventh_day_ends_and_is_gone_by_then(settings, new_machine):
+def test_detail_is_read_until_its_seventh_day_ends_and_is_gone_by_then(settings, new_machine):
     machine = with_a_run(new_machine(settings, NOW - 4 * DAY), at=EARLIER - 4 * DAY)
     settle(machine)
     assert stored_detail(machine)
@@ -31,7 +31,7 @@ def test_evidence_is_read_until_its_seventh_day_ends_and_is_gone_by_then(setting
     assert stored_input(machine) == 2000
 
 
-def test_evidence_in_the_outbox_expires_in_an_outage(server, new_machine):
+def test_detail_in_the_outbox_expires_in_an_outage(server, new_machine):
     server.kill()
     machine = new_machine(server.settings)
     machine.call("switch", {"on": True})
@@ -43,7 +43,7 @@ def test_evidence_in_the_outbox_expires_in_an_outage(server, new_machine):
     assert b"rules" not in machine.stored_bytes()
 
 
-def test_moving_to_a_server_leaves_no_evidence_in_the_embedded_file(server, new_machine):
+def test_moving_to_a_server_leaves_no_detail_in_the_embedded_file(server, new_machine):
     machine = with_a_run(new_machine(""))
     machine.restart()
     assert b"rules" in (machine.state / "tsdb.sqlite").read_bytes()
@@ -63,7 +63,7 @@ def test_influxdb_gets_a_policy_for_each_family(start, new_machine):
         assert {each["tags"]["retention"] for each in series} == {label}
 
 
-def test_run_url_takes_the_evidence_and_totals_do_not_depend_on_it(start, new_machine):
+def test_run_url_takes_the_detail_and_totals_do_not_depend_on_it(start, new_machine):
     main = start("victoriametrics")
     runs = start("victoriametrics", "-deleteAuthKey=hidden", retention="7d")
     machine = with_a_run(new_machine(f"{main.settings}runUrl: {runs.url}"))
@@ -77,7 +77,7 @@ def test_run_url_takes_the_evidence_and_totals_do_not_depend_on_it(start, new_ma
         machine.analyze()
 
 
-def test_a_server_that_can_neither_expire_nor_delete_gets_no_evidence(start, new_machine):
+def test_a_server_that_can_neither_expire_nor_delete_gets_no_detail(start, new_machine):
     server = start("victoriametrics", "-deleteAuthKey=hidden")
     machine = with_a_run(new_machine(server.settings))
     assert "Run detail is not sent" in " ".join(machine.service.take_notices())
