@@ -58,7 +58,7 @@ def points_of(host: int, days: int, revisions: int) -> Iterator[Point]:
                     values = n * input, n * input * 9 // 10, n * write, 0, n * output, n * 5, last
                     yield Point(USAGE, labels, (at, n, *values))
                     yield Point(COST, labels, (at, n, n * input * 600, 0))
-                    claim = last // 9, last, n * 5, input * 100_003, n * input * 100_003
+                    claim = last // 9, last, n * 5, *[input * 100_003] * 2, n * input * 100_003
                     yield Point(CLAIM, ("", str(slot)), (at, n, *claim))
 
 

@@ -100,7 +100,7 @@ CLAIM = Measurement(
     "agentteam_claim",
     "totals",
     ("host", "slot"),
-    ("first", "last", "calls", "first_mark", "marks"),
+    ("first", "last", "calls", "first_mark", "last_mark", "marks"),
     additive=False,
 )
 # Says whose a host is. `seen` is when it last reached the server, in seconds since 1970.

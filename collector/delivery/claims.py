@@ -38,8 +38,8 @@ def mark_of(input: int, output: int) -> int:
 
 
 def claim_of(calls: Sequence[Call]) -> Claim:
-    first, marks = calls[0], sum(call.mark for call in calls) % _MARKS
-    return Claim(first.offset, calls[-1].offset, len(calls), first.mark, marks)
+    first, last, marks = calls[0], calls[-1], sum(call.mark for call in calls) % _MARKS
+    return Claim(first.offset, last.offset, len(calls), first.mark, last.mark, marks)
 
 
 class Chains:
@@ -77,6 +77,16 @@ class Chains:
         `shared` has the stretches that were found to be in common earlier. They still decide
         after the two writers have gone different ways, or after one has corrected a call.
         """
+        return self._from_first_call(claim, shared) or self._from_last_call(claim)
+
+    def _from_last_call(self, claim: Claim) -> list[Call]:
+        """Find a claim's calls when this writer lacks the first, or reads it differently."""
+        for chain, index in _marked(self._by_offset.get(claim.last, []), {claim.last_mark}):
+            within = [call for call in chain[: index + 1] if call.offset >= claim.first]
+            return within if _is_part_of(claim, within, within) else [chain[index]]
+        return []
+
+    def _from_first_call(self, claim: Claim, shared: Sequence[Claim]) -> list[Call]:
         if not (starts := self._by_offset.get(claim.first)):
             return []
         earlier = [k for k in shared if (k.first, k.first_mark) == (claim.first, claim.first_mark)]

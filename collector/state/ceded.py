@@ -15,6 +15,7 @@ class Claim(NamedTuple):
     last: int
     calls: int
     first_mark: int  # tells the first call from another one of the same millisecond
+    last_mark: int
     marks: int  # the sum of all the calls' marks
 
 

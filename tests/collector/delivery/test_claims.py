@@ -32,6 +32,7 @@ def covered(ours, theirs, shared=()):
         ([1, 4], [1, 2, 3, 4], [], [1, 4]),  # we lack a sub-agent's log
         ([1, 2, 3, 4, 5], [1, 3, 5], [], [1, 3, 5]),  # they do
         ([1, 2, 3], [1, 2, 4], [1, 2], [1, 2]),  # the session went on in both places
+        ([3, 4, 5], [1, 2, 3, 4], [], [3, 4]),  # we lack the log with their first calls
         ([2, 4], [1, 3, 5], [], []),
     ],
 )
@@ -43,9 +44,13 @@ def test_another_call_of_the_same_millisecond_is_not_covered():
     assert covered([call(5, 100)], [call(5, 101)]) == []
 
 
+def test_a_first_call_that_two_releases_read_differently_is_covered():
+    assert covered([call(5, 60), call(9)], [call(5, 100), call(9)]) == [5, 9]
+
+
 def test_a_call_that_one_side_corrected_stays_covered():
-    before, after = [call(5, 100), call(9)], [call(5, 60), call(9)]
-    assert covered(after, before, before) == covered(before, after, before) == [5, 9]
+    before, after = [call(5, 100)], [call(5, 60)]
+    assert covered(after, before, before) == covered(before, after, before) == [5]
 
 
 def test_an_event_with_no_id_is_covered_only_in_a_copy_of_its_state():
