@@ -1,10 +1,11 @@
-"""Adding to and removing from JSON in place, so that comments and layout stay as they are."""
+"""Reading JSON with comments, and editing it in place so that comments and layout stay."""
 
 import json
 import re
 from collections.abc import Callable, Iterator
 
 _TOKEN = re.compile(r'(\s+|//[^\n]*|/\*.*?\*/)|"(?:[^"\\]|\\.)*"|[\w.+-]+|.', re.S)
+_STRING = r'("(?:[^"\\]|\\.)*")'
 _CLOSERS = {"{": "}", "[": "]"}
 
 
@@ -17,6 +18,24 @@ class _Node:
         self.key: str | None = None
         self.comma: int | None = None
         self.children: list[_Node] = []
+
+
+def loads(text: str) -> object:
+    """Decode JSON that may be blank, or have comments and trailing commas. Raises ValueError."""
+    without_comments = re.sub(rf"{_STRING}|//[^\n]*|/\*.*?\*/", r"\1", text, flags=re.S)
+    return json.loads(re.sub(rf"{_STRING}|,(?=\s*[]}}])", r"\1", without_comments).strip() or "{}")
+
+
+def read_setting(path: str, *keys: str) -> object:
+    """Return the value under some nested keys of a file, or None if that cannot be read."""
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            value = loads(file.read())
+    except (OSError, ValueError, RecursionError):
+        return None
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def append(text: str, path: list[str], item: object) -> str:

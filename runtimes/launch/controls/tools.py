@@ -7,11 +7,10 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+from agentteam.runtimes.launch import jsonc_edit
 from agentteam.runtimes.launch.options import option_values
 
 from .sources import ControlSources
-
-_STRING = r'("(?:[^"\\]|\\.)*")'
 
 
 def describe_tools(
@@ -62,5 +61,4 @@ def _read_settings(file: Path) -> Any:
         import tomllib
 
         return tomllib.loads(text)
-    without_comments = re.sub(rf"{_STRING}|//[^\n]*|/\*.*?\*/", r"\1", text, flags=re.S)
-    return json.loads(re.sub(rf"{_STRING}|,(?=\s*[]}}])", r"\1", without_comments).strip() or "{}")
+    return jsonc_edit.loads(text)
