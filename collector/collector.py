@@ -24,7 +24,9 @@ from agentteam.tsdb.schema import FAMILIES, Family
 from agentteam.tsdb.sqlite import scrub, transaction
 
 from . import retention
+from .counting.cache_misses import Verdicts, mark_misses
 from .counting.fork_replays import settle_forks
+from .counting.limit_points import unstored_readings
 from .counting.recorder import CallRecorder
 from .counting.unlisted_calls import settle_remainders
 from .delivery import destination
@@ -38,6 +40,7 @@ from .prometheus_counters import token_totals
 from .repair.forgetting import Forgotten, forget_folder
 from .sources import worker
 from .sources.cursors import Sources, Survey
+from .sources.statusline import statusline_readings
 from .state import database
 from .state.ceded import Ceded
 from .state.launches import launch_key
@@ -107,6 +110,7 @@ class Collector:
         self._follow([environment] if environment else [])
         self._take_spool()
         self._read_logs()
+        self._take_statusline_limits()
         if self.recorder.projects.history_is_stale:
             with self.entry():
                 pass  # closing the transaction renames the stored calls
@@ -122,6 +126,15 @@ class Collector:
         batch = self._take_events(events, strict=True)
         self._deliver()
         return batch
+
+    def record_misses(self, examined: Mapping[int, Verdicts]) -> None:
+        """Store the cache misses that were found in some sessions' timelines."""
+        self._check_embedded()
+        with self.entry() as recorder:
+            for session, verdicts in examined.items():
+                mark_misses(recorder, session, verdicts)
+        self.state.observations.note_examined(list(examined))  # after a kill, they are done again
+        self._deliver()
 
     def forget(self, folder: str, environment: Mapping[str, str]) -> Forgotten:
         """Stop following an absolute folder, and take back the usage that only its logs hold."""
@@ -267,6 +280,12 @@ class Collector:
         self.dropped_events += unreadable + self._take_events(events, strict=False).dropped
         for file in files:
             file.unlink(missing_ok=True)
+
+    def _take_statusline_limits(self) -> None:
+        readings = list(statusline_readings(self._folder, self.now()))
+        if unstored_readings(self.state.points, readings):
+            with self.entry() as recorder:
+                recorder.readings += readings
 
     def _read_logs(self, *, quietly: bool = False) -> None:
         ctx = self.decode_context()

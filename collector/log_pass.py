@@ -101,4 +101,5 @@ class LogPass:
         rest = self._repair.stage(job, decoded, sessions, ADAPTERS[job.runtime].revision)
         self._recorder.offer(rest.observations)
         self._recorder.offer_sessions(rest.lineages, rest.snapshots)
+        self._recorder.readings += decoded.readings
         self._sources.advance(job, decoded, sessions, self._recorder.ctx)

@@ -49,10 +49,16 @@ def pricing_of(settings: Prices, book: PriceBook) -> Pricing:
         unpriced = point.input + point.output - priced if cost.doubt == "unpriced" else 0
         return round((cost.usd or 0) * 1e9), unpriced
 
+    def miss_cost_of(labels: Labels, sample: Sample) -> int:
+        (host, _, *rest), (at, revision, count, tokens, write, write_1h) = labels, sample
+        paid = UsageSample(at, revision, tokens, 0, write, write_1h, 0, count, 0)
+        read = UsageSample(at, revision, tokens, tokens, 0, 0, 0, count, 0)
+        return max(cost_of((host, *rest), paid)[0] - cost_of((host, *rest), read)[0], 0)
+
     stamp = hashlib.sha256(f"{settings!r} {version('genai-prices')}".encode())
     for path in sorted(Path(pricing.__file__).parent.glob("*.*")):  # the rules and corrections
         stamp.update(path.read_bytes())
-    return Pricing(stamp.hexdigest(), cost_of)
+    return Pricing(stamp.hexdigest(), cost_of, miss_cost_of)
 
 
 def last_days_cost(service: "Service", collector: Collector) -> dict[str, float]:

@@ -49,6 +49,9 @@ class RuntimeSpec:
     # runtime's folder whose `main(state_folder, *arguments)` serves it.
     hook_roles: Mapping[str, str] = {}
 
+    # How a user gets a reading of its subscription limits; empty if it reports none
+    limits_advice: str = ""
+
     # Its context
     instruction_files: tuple[str, ...] = ()  # names of a project's main instruction file
     own_tools: tuple[str, ...] = ()  # the tools that it ships, in lower case

@@ -107,6 +107,34 @@ CLAIM = Measurement(
 HOST = Measurement(
     "agentteam_host", "totals", ("host", "user", "team"), ("seen",), DAY, additive=False
 )
+# The latest reading of a subscription limit in each bucket. `seen` is the reading's offset in the
+# bucket in ms, plus one. `window` is in minutes, and `resets` in seconds since 1970, or 0.
+LIMIT = Measurement(
+    "agentteam_limit",
+    "totals",
+    ("host", "runtime", "limit", "window"),
+    ("seen", "used_ppm", "resets"),
+    additive=False,
+)
+PARTS_PER_PERCENT = 10_000
+# Only for servers: where a budget stood. `seen` is as in LIMIT; `ends` is in seconds since 1970.
+BUDGET = Measurement(
+    "agentteam_budget",
+    "totals",
+    ("host", "budget", "period"),
+    ("seen", "cents", "spent_cents", "projected_cents", "ends"),
+    additive=False,
+)
+# The cache misses among a USAGE point's calls. `cause` is idle, model_changed or other. `tokens`
+# should have been read from the cache; the last two fields are those of them that were written.
+MISS = Measurement(
+    "agentteam_miss",
+    "totals",
+    ("host", "cause", *USAGE.labels[1:]),
+    ("count", "tokens", "cache_write", "cache_write_1h"),
+)
+# Only for servers: what a MISS point's tokens cost beyond the price of reading them.
+MISS_COST = Measurement("agentteam_miss_cost", "totals", MISS.labels, ("nano_usd",))
 
 # `epoch` names the local state that made the ids. After that state is lost, logs are read again
 # under new ids, and the earlier detail must not count beside them.
@@ -153,9 +181,9 @@ LAUNCH = Measurement(
 )
 
 FAMILIES: dict[Family, tuple[Measurement, ...]] = {
-    "totals": (USAGE, CHARGES, GAPS, COST, CLAIM, WRITER, HOST),
+    "totals": (USAGE, CHARGES, GAPS, COST, MISS, MISS_COST, CLAIM, WRITER, HOST, LIMIT, BUDGET),
     "detail": (ACTIVITY, CALL, SPEND, BLOCK, FACT, LAUNCH),
 }
-# The totals that are sums over calls. COST is worked out from them.
-CALL_SUMS = tuple(kind for kind in FAMILIES["totals"] if kind.additive and kind is not COST)
+CALL_SUMS = (USAGE, CHARGES, GAPS, MISS)  # the totals that are sums over calls
+GAUGES = (LIMIT, BUDGET)  # past readings, which a lost state cannot work out again
 MEASUREMENTS = {kind.name: kind for family in FAMILIES.values() for kind in family}

@@ -62,6 +62,7 @@ def merged(known: Observation, other: Observation) -> Observation:
         detail=place.detail or (loser.detail if alike else None),
         named=known.named,
         placement=known.placement,
+        miss=known.miss,
         revision=other.revision,
         provider=told.provider or known.provider or other.provider,
         region=numbers.region or lesser.region,

@@ -13,6 +13,7 @@ from agentteam.core.clock import BUCKET, MINUTE, detail_horizon
 from agentteam.core.home.switch import Switch
 from agentteam.core.model import quality
 from agentteam.core.model.blocks import Block
+from agentteam.core.model.limit_reading import LimitReading
 from agentteam.core.model.observation import (
     INHERITED,
     OVERFLOW_FLAGS,
@@ -29,6 +30,7 @@ from agentteam.tsdb.schema import USAGE, UsageLabels
 
 from .detail_points import DetailPoints
 from .launch_attribution import Claim, claim_on, placement_of
+from .limit_points import store_readings, unstored_readings
 from .merge import is_same_call, merged
 from .total_points import PointAccumulator, label_of
 
@@ -65,6 +67,7 @@ class CallRecorder:
         self.launches = state.launches
         self.accumulator = PointAccumulator(self.points)
         self.detail_points = DetailPoints(self.accumulator, epoch)
+        self.readings: list[LimitReading] = []  # `close` stores them
         self.projects = Projects(
             state.notes.get(PROJECTS) or ProjectTable(), settings.projects, ctx
         )
@@ -175,6 +178,8 @@ class CallRecorder:
                 self.detail_points.publish(launch, at)
             elif launch.published >= self.horizon:
                 self.detail_points.publish(launch, launch.published)
+        store_readings(self.accumulator, unstored_readings(self.points, self.readings))
+        self.readings = []
         self.launches.save()
         self.observations.save()
         return self.accumulator.settle()

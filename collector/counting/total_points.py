@@ -10,13 +10,14 @@ from agentteam.core import limits
 from agentteam.core.clock import BUCKET
 from agentteam.core.model import quality
 from agentteam.core.model.bands import BANDS, band_of
-from agentteam.core.model.observation import Observation
+from agentteam.core.model.observation import CacheMiss, Observation
 from agentteam.tsdb.point_table import PointTable
 from agentteam.tsdb.port import Labels, Point
 from agentteam.tsdb.schema import (
     CHARGES,
     GAPS,
     MEASUREMENTS,
+    MISS,
     OVERFLOW_LABEL,
     USAGE,
     Measurement,
@@ -26,6 +27,7 @@ from agentteam.tsdb.schema import (
 # The outbox fills in the host, so that it can be renamed.
 NO_HOST = ""
 _INPUT, _READ, _WRITE, _WRITE_1H, _OUTPUT, _OBSERVATIONS, _LAST = range(len(USAGE.fields))
+_SERIES_CAUSES = ("idle", "model_changed")  # the other causes of a miss share one series
 _SeriesKey = tuple[str, str, str, str, str, int, str, bool, bool, str, str]
 _UsageKey = tuple[int, *_SeriesKey]  # with its bucket
 
@@ -49,6 +51,17 @@ def charges_of(call: Observation) -> tuple[int, int, int]:
     if call.logged_nano_usd is None:
         return call.web_searches, 0, 0
     return call.web_searches, call.logged_nano_usd, call.input + call.output
+
+
+def _miss_values(call: Observation, miss: CacheMiss) -> tuple[int, int, int, int]:
+    """What a miss adds to the fields of MISS. Its tokens cost what other uncached input did."""
+    share = miss.tokens / max(call.input - (call.cache_read or 0), miss.tokens)
+    return (
+        1,
+        miss.tokens,
+        round((call.cache_write or 0) * share),
+        round(call.cache_write_1h * share),
+    )
 
 
 def agent_label(observation: Observation) -> str:
@@ -112,6 +125,10 @@ class PointAccumulator:
             sums[_LAST] = offset
         if call.logged_nano_usd is not None or call.web_searches:
             self.add(CHARGES, _usage_labels(key[1:]), at, charges_of(call), sign)
+        if call.miss is not None:
+            cause = call.miss.cause if call.miss.cause in _SERIES_CAUSES else "other"
+            labels = NO_HOST, cause, *_usage_labels(key[1:])[1:]
+            self.add(MISS, labels, at, _miss_values(call, call.miss), sign)
 
     def add(
         self,

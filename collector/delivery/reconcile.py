@@ -15,7 +15,7 @@ from agentteam.collector.state.outbox import enqueue
 from agentteam.core.clock import BUCKET, bucket_of
 from agentteam.core.model.observation import INHERITED, Observation
 from agentteam.tsdb.port import Labels, Point
-from agentteam.tsdb.schema import CALL_SUMS, USAGE, WRITER, Measurement, UsageSample
+from agentteam.tsdb.schema import CALL_SUMS, GAUGES, MISS, USAGE, WRITER, Measurement, UsageSample
 
 from .points import is_counted, revised, revision_of, sums_of, time_of, values_of
 
@@ -37,6 +37,8 @@ def take_over(recorder: CallRecorder, stored: list[Point], *, written_here: bool
         foreign = own is None or (own != point and revision_of(own) <= revision_of(point))
         if foreign and measurement is not WRITER:
             values = values_of(sample) if sample else [0] * len(measurement.fields)
+            if measurement in GAUGES:  # the later reading stands
+                values = max(tuple(values), values_of(point.sample))
             outranking.append(revised(point, 1, values))
         if measurement in CALL_SUMS and any(sums_of(point)):
             theirs[_bucket_of(point)][measurement, point.labels] = point
@@ -86,9 +88,11 @@ def _calls_in(
 
 
 def _covers(ours: _Contents, theirs: _Contents) -> bool:
+    """Whether the logs account for a bucket. If they do, its misses can be found in them again."""
     return all(
         series in ours and all(map(int.__ge__, sums_of(ours[series]), sums_of(point)))
         for series, point in theirs.items()
+        if point.measurement is not MISS
     )
 
 

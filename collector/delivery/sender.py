@@ -10,7 +10,17 @@ from agentteam.collector.state.notes import Note
 from agentteam.core.clock import HOUR, iso
 from agentteam.core.errors import UnreachableError
 from agentteam.tsdb.port import Labels, PartlyStoredError, Point, Sample
-from agentteam.tsdb.schema import CALL_SUMS, CHARGES, COST, FAMILIES, USAGE, Family, Measurement
+from agentteam.tsdb.schema import (
+    CALL_SUMS,
+    CHARGES,
+    COST,
+    FAMILIES,
+    MISS,
+    MISS_COST,
+    USAGE,
+    Family,
+    Measurement,
+)
 
 from . import comparisons, housekeeping
 from .destination import former_hosts
@@ -30,6 +40,7 @@ class Pricing(NamedTuple):
 
     stamp: str  # changes when any price may have
     cost_of: Callable[[Labels, Sample, Sample | None], tuple[int, int]]
+    miss_cost_of: Callable[[Labels, Sample], int]  # likewise, MISS_COST from MISS
 
 
 class _Failure(NamedTuple):
@@ -144,6 +155,8 @@ class Sender:
             with self.server.writing() as recorder:
                 if measurement in (USAGE, CHARGES):
                     self._price(recorder, shares)
+                elif measurement is MISS:
+                    self._price_misses(recorder, shares)
                 if measurement in CALL_SUMS:
                     comparisons.repeat_later(
                         recorder.state.notes, map(time_of, shares), self._now()
@@ -178,6 +191,11 @@ class Sender:
             labels, at = point.labels, time_of(point)
             cost = cost_of(labels, point.sample, charged.get((labels, at)))
             recorder.accumulator.set(COST, labels, at, cost)
+
+    def _price_misses(self, recorder: CallRecorder, shares: list[Point]) -> None:
+        for _, labels, sample in shares:
+            cost = self._pricing().miss_cost_of(labels, sample)
+            recorder.accumulator.set(MISS_COST, labels, sample[0], [cost])
 
     def _confirm(self, family: Family) -> None:
         """Read back what was sent a while ago, and queue again what the server lacks."""
@@ -225,6 +243,8 @@ class Sender:
             self._collector.outbox.enqueue(set(own).difference(stored))
             if family == "totals":
                 self._price(recorder, [point for point in own if point.measurement is USAGE])
+                misses = [point for point in own if point.measurement is MISS]
+                self._price_misses(recorder, shares_of(recorder, misses))
                 comparisons.review_history(recorder.state, own)
             notes.set(reconciled, (terms, now))
             notes.set(overflow_note(family), False)

@@ -78,6 +78,7 @@ def corrected(old: Observation, new: Observation) -> Observation:
         flags=new.flags | old.flags & (SHADOWED | INHERITED | OVERFLOW_FLAGS),
         named=old.named,
         placement=old.placement,
+        miss=old.miss,
         detail=new.detail or old.detail,
     )
 

@@ -52,7 +52,7 @@ _FORMAT_2 = """
     UPDATE snapshots SET runtime = 'claude';
     CREATE TABLE page_spans (
         page INTEGER PRIMARY KEY, session INTEGER, runtime TEXT, first_at INTEGER, last_at INTEGER,
-        has_root INTEGER
+        has_root INTEGER, examined INTEGER
     );
     CREATE INDEX page_spans_by_time ON page_spans (last_at, first_at);
     CREATE TABLE sessions (session INTEGER PRIMARY KEY, revision INTEGER, kept_until INTEGER);
@@ -94,7 +94,7 @@ def _to_format_2(db: sqlite3.Connection) -> None:
         if calls := decode(decompress(body)):
             times, has_root = [call.at for call in calls], any(c.origin == "root" for c in calls)
             row = page, session, calls[0].runtime, min(times), max(times), has_root
-            db.execute("INSERT INTO page_spans VALUES (?, ?, ?, ?, ?, ?)", row)
+            db.execute("INSERT INTO page_spans VALUES (?, ?, ?, ?, ?, ?, 0)", row)
 
 
 def open_state(folder: str) -> sqlite3.Connection:

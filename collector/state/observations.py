@@ -162,6 +162,17 @@ class Observations:
             rows = self._db.execute(query, (detail_before,))
         return (session for (session,) in rows.fetchall())
 
+    def unexamined(self) -> list[int]:
+        """The sessions that changed since their cache misses were looked for, oldest first."""
+        query = "SELECT session FROM page_spans WHERE NOT examined GROUP BY 1 ORDER BY max(last_at)"
+        return [session for (session,) in self._db.execute(query)]
+
+    def note_examined(self, sessions: list[int]) -> None:
+        query = (
+            "UPDATE page_spans SET examined = 1 WHERE session IN (SELECT value FROM json_each(?))"
+        )
+        self._db.execute(query, (msgspec.json.encode(sessions).decode(),))
+
     def stamp(self, session: int) -> int:
         """A number that changes whenever the session's saved observations may have changed."""
         return self._stamps.get(session, self._first_stamp)
@@ -183,7 +194,7 @@ class Observations:
         row = page.id, page.session, len(observations), detail_from, keys, body
         self._db.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?)", row)
         span = page.id, page.session, *span_of(observations), has_root(observations)
-        self._db.execute("REPLACE INTO page_spans VALUES (?, ?, ?, ?, ?, ?)", span)
+        self._db.execute("REPLACE INTO page_spans VALUES (?, ?, ?, ?, ?, ?, 0)", span)
 
     def _touch(self, page: _Page) -> None:
         self._changed[page.id] = page

@@ -44,6 +44,11 @@ class TimelineStore:
         logs = tuple([self._stamp_of(log) for log in self._logs_of(session)])
         return self._collector.session_stamp(session), logs
 
+    def is_cached(self, session: int) -> bool:
+        """Return whether a session's timelines can be had without reading a log."""
+        logs = self._logs_of(session)
+        return all(self._cached.get(log, (None,))[0] == self._stamp_of(log) for log in logs)
+
     def ids(self) -> dict[str, int]:
         """Return the sessions whose logs are on disk, by the runtime's own id."""
         ctx, found = self._collector.decode_context(), {}

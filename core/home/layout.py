@@ -11,6 +11,7 @@ SPOOL = "spool"
 SPOOL_FULL = "spool.full"
 EXPORTED_NAMES = "names"
 SCHEDULE_RECORDS = "schedules"
+STATUS_LINE = "statusline"
 DAEMON_ADDRESS = "daemon.json"
 DAEMON_LOG = "daemon.log"
 DAEMON_TOKEN = "daemon.token"
@@ -24,7 +25,7 @@ DAEMON_LOCK = "daemon.lock"  # held by a daemon from when its address is publish
 SWITCH_LOCK = "switch.lock"
 
 # Glob patterns, file by file, because the user may keep other things in the state folder.
-ERASED_WITH_DETAIL = (EXPORTED_NAMES, f"*.sqlite{DAMAGED}*")
+ERASED_WITH_DETAIL = (EXPORTED_NAMES, STATUS_LINE, f"*.sqlite{DAMAGED}*")
 ERASED_WITH_ALL = (
     *ERASED_WITH_DETAIL,
     *(f"{STATE_DATABASE}*", f"{EMBEDDED_TSDB}*", KEY, SWITCH, SPOOL, SPOOL_FULL, SCHEDULE_RECORDS),

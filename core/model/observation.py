@@ -13,6 +13,11 @@ Origin = Literal["root", "subagent", "compaction", "background", "unknown"]
 # report: an event that names no call.    sum: a step of a counter, over any number of calls.
 # remainder: calls that a log proves without listing.  none: no numbers, only a gap or context.
 Kind = Literal["invocation", "call", "report", "sum", "remainder", "none"]
+# Why a call missed the cache (E5).
+MissCause = Literal[
+    "never_cached", "model_changed", "idle",
+    "tools_changed", "system_changed", "history_changed", "unknown",
+]  # fmt: skip
 
 # The low bits of `Observation.flags` say how it counts. `quality.GAPS` has the high ones.
 COPY = 1 << 0  # known to be copied from another session; counts only while the original is unseen
@@ -59,6 +64,13 @@ class Placement(Struct, array_like=True, gc=False):
     format: int = 1  # of the state that wrote the detail, since format 2 writes more
 
 
+class CacheMiss(Struct, frozen=True, array_like=True, gc=False):
+    """The tokens that a call should have read from the cache and did not, and why (E4)."""
+
+    tokens: int
+    cause: MissCause
+
+
 class Observation(Struct, array_like=True, gc=False):
     """One report of usage: usually one model call.
 
@@ -93,3 +105,4 @@ class Observation(Struct, array_like=True, gc=False):
     project: int = 0  # a keyed hash of the project's folder; 0 when unknown
     source: int = 0  # the key of the log that gave its numbers; 0 for an event, and in format 1
     revision: int = 0  # of the adapter that last read it
+    miss: CacheMiss | None = None  # found in its timeline, some time after it was counted

@@ -73,6 +73,7 @@ class Conversation(Struct, kw_only=True):
     subagent_type: str = ""
     title: str = ""
     folder: str = ""  # the checkout that it ran in
+    context_size: int = 0  # the most input that its latest model takes, if the log says
     is_copy: bool = False  # another log may hold the same calls, and more of their text
     reads_root: bool = False  # its calls, such as compactions, are sent the root's context
     start_is_listed: bool = False  # the log has all of the starting context

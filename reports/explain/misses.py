@@ -1,14 +1,12 @@
 """Finds a conversation's cache misses, and the cause that its log proves for each (E4, E5)."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from agentteam.core.clock import HOUR, MINUTE
+from agentteam.core.model.observation import MissCause
 from agentteam.core.model.timeline import Conversation, Step
 
-Cause = Literal[
-    "never_cached", "model_changed", "idle",
-    "tools_changed", "system_changed", "history_changed", "unknown",
-]  # fmt: skip
+Cause = MissCause
 
 DEFAULT_LIFETIME = 5 * MINUTE
 _LEAST_TOKENS, _LEAST_SHARE = 2048, 0.05

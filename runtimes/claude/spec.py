@@ -30,6 +30,10 @@ class ClaudeSpec(RuntimeSpec):
     # A turn that no prompt began still ends with Stop. SessionStart would add lines to stream-json.
     hook_events = ("UserPromptSubmit", "PreCompact", "Stop")
     hook_turn_field = "prompt_id"
+    limits_advice = (
+        "With a subscription, it gives them to the status line: "
+        "`agentteam token setup claude --statusline`."
+    )
     instruction_files = ("CLAUDE.md", "AGENTS.md")
     own_tools = (
         "agent", "bash", "edit", "glob", "grep", "notebookedit", "read", "skill", "task",

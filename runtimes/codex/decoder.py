@@ -8,6 +8,7 @@ from typing import ClassVar
 import msgspec
 
 from agentteam.core.model import quality
+from agentteam.core.model.limit_reading import RECENT_READINGS
 from agentteam.core.model.observation import COPY, OWN, VOID, Kind, Observation, Origin
 from agentteam.runtimes.logs.context import ContextState
 from agentteam.runtimes.logs.cumulative import CumulativeCounter, TokenCounts
@@ -19,12 +20,16 @@ from agentteam.runtimes.logs.project import UNKNOWN_AGENT, Project, project_of
 from agentteam.runtimes.logs.sessions import Lineage
 
 from .context import CodexContext, blocks_used_in
+from .rate_limits import readings_in
 from .records import DECODER, Info, Line, Payload, Usage
 
 RUNTIME = "codex"
 _TIERS = {"priority": "fast", "fast": "fast", "flex": "flex", "ultrafast": "ultrafast"}
 _UUID_V7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
 _AWAITED = 8
+_REPLAY_MS = 2000  # a fork has copied its parent's lines, under new times, within this long
+_TEN_MINUTES = len("2027-01-02T12:3")
+_LIMIT_NAME_BYTES = 64  # `rate_limits` starts with the limit's id and name
 
 
 class _State(LogState, kw_only=True):
@@ -58,6 +63,9 @@ class CodexDecoder(LogDecoder[Line, _State]):
 
     def __init__(self, job: Job, ctx: DecodeContext, stored: bytes | None) -> None:
         super().__init__(job, ctx, stored)
+        is_recent = job.signature[2] // 1_000_000 > ctx.now - RECENT_READINGS
+        self._wants_limits = is_recent and job.timeline is None
+        self._limits: dict[tuple[str, bytes], tuple[object, bytes]] = {}
         self._context = None
         if job.detailed:
             self.state.context = self.state.context or ContextState()
@@ -75,6 +83,8 @@ class CodexDecoder(LogDecoder[Line, _State]):
                 if payload.type == "web_search_call":
                     self._web_search(payload)
             elif payload.type == "token_count":
+                if self._wants_limits and payload.rate_limits:
+                    self._note_limits(line, bytes(payload.rate_limits))
                 if payload.info:
                     self._token_count(line, payload.info)
                 elif payload.info is not None and (payload.usage or not payload.rate_limits):
@@ -100,6 +110,25 @@ class CodexDecoder(LogDecoder[Line, _State]):
                 state.used += blocks_used_in(payload)
         if state.last_call is not None and state.last_call.detail is not None:
             state.last_call = msgspec.structs.replace(state.last_call, detail=None)
+        if self._limits:
+            self._report_limits()
+
+    def _note_limits(self, line: Line, rate_limits: bytes) -> None:
+        """Keep each limit's last reading of every ten minutes, so that few need decoding."""
+        if (forked_at := self.state.forked_at) and not self.state.inherits_total:
+            side = self._side_of_fork(line)
+            if side == COPY or (
+                not side and self.ctx.time(line.timestamp) < forked_at + _REPLAY_MS
+            ):
+                return
+        key = str(line.timestamp)[:_TEN_MINUTES], rate_limits[:_LIMIT_NAME_BYTES]
+        self._limits[key] = line.timestamp, rate_limits
+
+    def _report_limits(self) -> None:
+        for stamp, rate_limits in self._limits.values():
+            if (at := self.ctx.time(stamp)) > self.ctx.now - RECENT_READINGS:
+                self.decoded.readings += readings_in(rate_limits, at)
+        self._limits = {}
 
     def _session(self, line: Line, meta: Payload) -> None:
         state, ctx = self.state, self.ctx

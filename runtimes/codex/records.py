@@ -21,6 +21,7 @@ class Info(Struct, gc=False):
 
     total_token_usage: Usage | None = None
     last_token_usage: Usage | None = None
+    model_context_window: Raw = ABSENT
 
 
 class ThreadSettings(Struct, gc=False):

@@ -28,6 +28,7 @@ class CodexSpec(RuntimeSpec):
     hook_events = ("SessionStart", "UserPromptSubmit", "Stop")
     hook_turn_field = "turn_id"
     hook_roles = {NOTIFY_ROLE: "notify"}
+    limits_advice = "It logs them with each call once you sign in with ChatGPT, not an API key."
     instruction_files = ("AGENTS.md", "AGENTS.override.md")
     own_tools = (
         "apply_patch", "exec", "exec_command", "shell", "shell_command", "update_plan",

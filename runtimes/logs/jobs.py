@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from agentteam.core.model.limit_reading import LimitReading
 from agentteam.core.model.observation import Observation
 from agentteam.core.model.timeline import Conversation
 
@@ -53,3 +54,4 @@ class Decoded(Struct, array_like=True, gc=False):
     problem: str = ""  # why the log could not be read
     unsupported: bool = False  # the problem is a format that is not known
     conversations: list[Conversation] = []  # only for a job whose `timeline` is set
+    readings: list[LimitReading] = []
