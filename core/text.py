@@ -49,3 +49,11 @@ def dollars(value: float) -> str:
 def counted(number: int, noun: str) -> str:
     """Return a number with its noun, in the plural where needed: 1 call, 2 calls."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def duration(milliseconds: int) -> str:
+    """Format a span in its two largest units, down to minutes: 3d 4h, 2h 5m, 12m, <1m."""
+    hours, minutes = divmod(milliseconds // 60_000, 60)
+    days, hours = divmod(hours, 24)
+    parts = ((days, "d"), (hours, "h")) if days else ((hours, "h"), (minutes, "m"))
+    return " ".join(f"{number}{unit}" for number, unit in parts if number) or "<1m"

@@ -15,6 +15,7 @@ from typer import Context
 from agentteam.cli import options
 from agentteam.core.errors import ProductError
 from agentteam.core.home.paths import state_folder
+from agentteam.core.home.statusline import statusline_folder
 from agentteam.daemon.client import lifecycle
 from agentteam.daemon.client.address import find
 from agentteam.runtimes.launch.setup.changes import plan_removal
@@ -66,6 +67,7 @@ def _stop_collecting(folder: str) -> None:
     Path(uninstalled_mark(folder)).touch(0o600)
     for plugin in Path(folder).glob("plugins/*/agentteam-token"):  # those that `run` wrote
         shutil.rmtree(plugin)
+    shutil.rmtree(statusline_folder(folder), ignore_errors=True)
     if address := find(folder):
         lifecycle.stop(folder, address)
         say(f"stopped the daemon, process {address.pid}.")

@@ -41,11 +41,36 @@ def read_setting(path: str, *keys: str) -> object:
 def append(text: str, path: list[str], item: object) -> str:
     """Add to the end of the array at the path, which is made if need be. Raises ValueError."""
     nodes = _descend(text, path)
-    parent, missing = nodes[-1], path[len(nodes) - 1 :]
+    missing = path[len(nodes) - 1 :]
     value = [item] if missing else item
     for key in reversed(missing[1:]):
         value = {key: value}
-    name = f"{json.dumps(missing[0])}: " if missing else ""
+    return _with_member(text, nodes, f"{json.dumps(missing[0])}: " if missing else "", value)
+
+
+def value_at(text: str, path: list[str]) -> str | None:
+    """Return the text of the value at the path, or None if there is none. Raises ValueError."""
+    nodes = _descend(text, path, ends_in_list=False)
+    return text[nodes[-1].start : nodes[-1].end] if len(nodes) > len(path) else None
+
+
+def put(text: str, path: list[str], value: object) -> str:
+    """Replace the value at the path, or add it to its object, which must exist."""
+    nodes = _descend(text, path, ends_in_list=False)
+    if len(nodes) <= len(path):
+        return _with_member(text, nodes, f"{json.dumps(path[-1])}: ", value)
+    return text[: nodes[-1].start] + json.dumps(value, ensure_ascii=False) + text[nodes[-1].end :]
+
+
+def delete(text: str, path: list[str]) -> str:
+    """Remove the value at the path from its object, undoing `put`."""
+    *parents, member = _descend(text, path, ends_in_list=False)
+    return _without(text, parents, member) if len(parents) == len(path) else text
+
+
+def _with_member(text: str, nodes: list[_Node], name: str, value: object) -> str:
+    """Add a member to the last of the nodes. `name` is its key and colon, or empty in a list."""
+    parent = nodes[-1]
     unit = found[1] if (found := re.search(r'\n([ \t]+)"', text)) else "  "
     outer = ("\r\n" if "\r\n" in text else "\n") + unit * (len(nodes) - 1)
     member = "\n" + name + json.dumps(value, indent=unit, ensure_ascii=False)
@@ -93,7 +118,7 @@ def _without(text: str, nodes: list[_Node], item: _Node) -> str:
     return before + after.removeprefix(gap[: len(gap) - step])
 
 
-def _descend(text: str, path: list[str]) -> list[_Node]:
+def _descend(text: str, path: list[str], *, ends_in_list: bool = True) -> list[_Node]:
     """Return the root, and each container of the path as far as it exists."""
     tokens = (token for token in _TOKEN.finditer(text) if not token[1])
     try:
@@ -102,7 +127,7 @@ def _descend(text: str, path: list[str]) -> list[_Node]:
         raise ValueError("it ends too early, or is nested too deeply") from None
     if extra := next(tokens, None):
         raise _unexpected(extra)
-    for level, key in enumerate([*path, None]):
+    for level, key in enumerate([*path, None] if ends_in_list else path):
         kind, opener = ("an object", "{") if key else ("a list", "[")
         if text[nodes[-1].start] != opener:
             raise ValueError(f"`{'.'.join(path[:level]) or 'the whole'}` must be {kind}")

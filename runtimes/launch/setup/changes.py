@@ -11,7 +11,7 @@ from agentteam.core.errors import InputError, ProductError
 from agentteam.core.home.paths import write_private
 
 from .receipts import Receipts
-from .target import Environment, Receipt, Target
+from .target import Addition, Environment, Receipt, Target
 
 _BOM = "\ufeff"
 
@@ -24,7 +24,7 @@ class Change:
     before: str | None
     after: str | None
     receipts: Receipts
-    receipt: Receipt | None  # None for a removal
+    receipt: Receipt | None  # None once nothing of ours is left
 
     @property
     def is_needed(self) -> bool:
@@ -52,8 +52,13 @@ class Change:
             self.receipts.write(self.path, self.receipt)
 
 
-def plan_setup(target: Target, state_folder: str, environment: Environment) -> Change:
-    """Plan to add our hooks, or to point them at this installation and state folder."""
+def plan_setup(
+    target: Target, state_folder: str, environment: Environment, only: Addition | None = None
+) -> Change:
+    """Plan to add our hooks, and to point all that is ours at this installation and state folder.
+
+    With `only`, nothing but that addition is made or changed.
+    """
     if reason := target.obstacle(environment):
         raise ProductError(f"{target.spec.title} cannot be set up: {reason}. Nothing was changed.")
     path, receipts = target.path(environment), Receipts(state_folder, target.spec.name)
@@ -61,24 +66,28 @@ def plan_setup(target: Target, state_folder: str, environment: Environment) -> C
     text = before and before.removeprefix(_BOM)
     receipt = receipts.read(path) if target.commands(text or "") else {"file": before is not None}
     with _as_input_error(path):
-        for addition in target.additions:
-            text = addition.add(text, state_folder, receipt)
+        for addition in [only] if only else target.everything:
+            if only or addition in target.additions or addition.commands(text or ""):
+                text = addition.add(text, state_folder, receipt)
     return Change(path, before, _mark_of(before) + (text or ""), receipts, receipt)
 
 
-def plan_removal(target: Target, state_folder: str, path: Path) -> Change:
-    """Plan to take everything of ours out of one file, and delete the file if `setup` made it."""
+def plan_removal(
+    target: Target, state_folder: str, path: Path, only: Addition | None = None
+) -> Change:
+    """Plan to take `only`, or all that is ours, out of a file, and delete it if `setup` made it."""
     receipts, before = Receipts(state_folder, target.spec.name), read_settings(path)
     text = (before or "").removeprefix(_BOM)
     if not target.commands(text):
         return Change(path, before, before, receipts, None)
     receipt = receipts.read(path)
     with _as_input_error(path):
-        for addition in reversed(target.additions):
+        for addition in [only] if only else reversed(target.everything):
             text = addition.remove(text, receipt)
     if text.strip() in ("", "{}") and not receipt.get("file") and not path.is_symlink():
         return Change(path, before, None, receipts, None)
-    return Change(path, before, _mark_of(before) + text, receipts, None)
+    kept = receipt if target.commands(text) else None
+    return Change(path, before, _mark_of(before) + text, receipts, kept)
 
 
 def read_settings(path: Path) -> str | None:

@@ -28,10 +28,17 @@ def problems(state_folder: str, environment: Environment) -> list[str]:
 def _problems_of(
     target: Target, path: Path, state_folder: str, environment: Environment
 ) -> Iterator[str]:
-    if not (commands := target.commands(read_settings(path) or "")):
+    text, setup = read_settings(path) or "", f"agentteam token setup {target.spec.name}"
+    for line in target.status_line.commands(text) if target.status_line else ():
+        is_ours = os.path.realpath("".join(line[3:4])) == os.path.realpath(state_folder)
+        if not (is_ours and _has_product(line[0])):
+            yield (
+                f"{target.spec.title}'s status line in {path} names another state folder, or an "
+                f"installation that is gone. `{setup} --statusline` repairs it."
+            )
+    if not (commands := [found for added in target.additions for found in added.commands(text)]):
         return
     hooks = f"{target.spec.title}'s hooks in {path}"
-    setup = f"agentteam token setup {target.spec.name}"
     for interpreter in dict.fromkeys(command[0] for command in commands):
         if not _has_product(interpreter):
             yield (

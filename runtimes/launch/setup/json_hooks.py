@@ -24,10 +24,7 @@ class JsonHooks:
         return quoted_commands(text)
 
     def add(self, text: str | None, state_folder: str, receipt: Receipt) -> str:
-        text = "{}\n" if text is None else text
-        if not text.strip():
-            text, receipt["blank"] = "{}" + text, True
-        events = self._spec.hook_events
+        text, events = with_object(text, receipt), self._spec.hook_events
         if self.commands(text):
             # In place, since a runtime may know the hooks that the user trusts by their position.
             command = quoted(hook_command.shell_command(self._spec.name, state_folder))
@@ -47,7 +44,19 @@ class JsonHooks:
             raise ValueError(
                 f"a hook that runs {hook_command.MODULE} was edited, so remove it by hand"
             )
-        return text.replace("{}", "") if receipt.get("blank") and text.strip() == "{}" else text
+        return without_object(text, receipt)
+
+
+def with_object(text: str | None, receipt: Receipt) -> str:
+    """Return a file's text, with an empty object if the file is missing or blank."""
+    if text is not None and not text.strip():
+        text, receipt["blank"] = "{}" + text, True
+    return "{}\n" if text is None else text
+
+
+def without_object(text: str, receipt: Receipt) -> str:
+    """Undo `with_object`, once the object is empty again."""
+    return text.replace("{}", "") if receipt.get("blank") and text.strip() == "{}" else text
 
 
 def quoted(text: str) -> str:
@@ -55,24 +64,24 @@ def quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def quoted_commands(text: str) -> list[list[str]]:
-    """Return our hook commands among a file's double-quoted strings, even if the file is broken."""
-    return list(filter(None, map(_command_in, _STRING.findall(text))))
+def quoted_commands(text: str, module: str = hook_command.MODULE) -> list[list[str]]:
+    """Return our commands among a file's double-quoted strings, even if the file is broken."""
+    return list(filter(None, (_command_in(literal, module) for literal in _STRING.findall(text))))
 
 
-def our_command(shell_command: str) -> list[str] | None:
-    """Split a shell command, from the interpreter on, if it runs our hook."""
+def our_command(shell_command: str, module: str = hook_command.MODULE) -> list[str] | None:
+    """Split a shell command, from the interpreter on, if it runs a module of ours."""
     with suppress(ValueError):
         words = shlex.split(shell_command)
-        if (index := words.index(hook_command.MODULE)) >= 2:
+        if (index := words.index(module)) >= 2:
             return words[index - 2 :]
     return None
 
 
-def _command_in(literal: str) -> list[str] | None:
-    if hook_command.MODULE in literal:
+def _command_in(literal: str, module: str = hook_command.MODULE) -> list[str] | None:
+    if module in literal:
         with suppress(ValueError):
-            return our_command(json.loads(literal))
+            return our_command(json.loads(literal), module)
     return None
 
 

@@ -45,13 +45,18 @@ class Target:
     obstacle: Callable[[Environment], str | None] = lambda _: None
     # What the user should know after `setup`.
     notes: Callable[[Environment], list[str]] = lambda _: []
+    status_line: Addition | None = None  # added only by `setup --statusline`
 
     def path(self, environment: Environment) -> Path:
         return Path(self.spec.home(environment), self.file)
 
     def commands(self, text: str) -> list[list[str]]:
         """Return the command lines of ours that a settings file holds."""
-        return [command for addition in self.additions for command in addition.commands(text)]
+        return [command for addition in self.everything for command in addition.commands(text)]
+
+    @property
+    def everything(self) -> tuple[Addition, ...]:
+        return (*self.additions, *filter(None, [self.status_line]))
 
 
 def targets() -> dict[str, Target]:
