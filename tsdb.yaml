@@ -111,3 +111,22 @@
 #     folder: ~/token-reports
 #     keep: 12
 #     portable: true
+
+## ---- Budgets (docs/budgets.md) ----
+
+## `name`, `usd` and `period` (day, week or month) are required. With no filter, a budget covers
+## this machine. `notify` runs at 80% and at 100%, with no shell, and gets JSON on stdin.
+# budgets:
+#   - name: monthly
+#     usd: 400
+#     period: month
+#   - name: shop
+#     usd: 20
+#     period: day
+#     timezone: Europe/Berlin
+#     agent: shop
+#     runtime: claude
+#     user: alice
+#     team: payments
+#     host: all
+#     notify: [notify-send, Tokens]

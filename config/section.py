@@ -3,8 +3,11 @@
 import re
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
+
+from agentteam.core import limits
+from agentteam.runtimes.registry import RUNTIMES
 
 
 class Section(BaseModel):
@@ -47,8 +50,27 @@ def _none_if_null(value: object) -> object:
     return None if isinstance(value, str) and value.lower() == "null" else value
 
 
+def _known_runtime(name: str) -> str:
+    if name not in RUNTIMES:
+        raise ValueError(f"is not a runtime. Those are {', '.join(RUNTIMES)}")
+    return name
+
+
+def _label(text: str) -> str:
+    """Check a name that reports show and that may become a label in the TSDB."""
+    if not text.strip() or not text.isprintable():
+        raise ValueError("should be a name on one line")
+    return text.strip()
+
+
+def lower_case(value: object) -> object:
+    return value.lower() if isinstance(value, str) else value
+
+
 T = TypeVar("T")
 # An optional value that is not text. Templates that quote every value write "null" for none.
 OrNull = Annotated[T | None, BeforeValidator(_none_if_null)]
 WholeNumber = Annotated[int, BeforeValidator(_expand_exponent)]
 Path = Annotated[str, matching(r"[^\x00]+", "should be a path")]
+Name = Annotated[str, Field(max_length=limits.LABEL_CHARACTERS), AfterValidator(_label)]
+RuntimeName = Annotated[str, AfterValidator(_known_runtime)]

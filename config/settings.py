@@ -3,41 +3,23 @@
 import re
 from typing import Annotated, Literal, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, ValidationError, field_validator
 
 from agentteam.core import limits
 from agentteam.core.errors import InputError
 from agentteam.core.validation import first_problem
-from agentteam.runtimes.registry import RUNTIMES
 
 from .backend import BackendSettings
+from .budgets import Budget
 from .schedules import Schedule
-from .section import OrNull, Section, WholeNumber, matching
+from .section import Name, OrNull, RuntimeName, Section, WholeNumber, lower_case, matching
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
 
-def _known_runtime(name: str) -> str:
-    if name not in RUNTIMES:
-        raise ValueError(f"is not a runtime. Those are {', '.join(RUNTIMES)}")
-    return name
-
-
-def _label(text: str) -> str:
-    """Check a name that reports show and that may become a label in the TSDB."""
-    if not text.strip() or not text.isprintable():
-        raise ValueError("should be a name on one line")
-    return text.strip()
-
-
-def _lower_case(value: object) -> object:
-    return value.lower() if isinstance(value, str) else value
-
-
+_MOST_BUDGETS = limits.BUDGETS  # in `Settings`, `limits` is a field
 _Positive = Annotated[WholeNumber, Field(gt=0, le=10**9)]
 _Rate = Annotated[float, Field(ge=0, le=10**6)]
-_Runtime = Annotated[str, AfterValidator(_known_runtime)]
-_Name = Annotated[str, Field(max_length=limits.LABEL_CHARACTERS), AfterValidator(_label)]
 _Host = Annotated[str, matching(r"[\w.-]{1,64}", "takes up to 64 letters, digits and _.-")]
 
 
@@ -76,28 +58,29 @@ class Settings(BackendSettings):
     """The whole of tsdb.yaml. docs/configuration.md describes each key."""
 
     host: _Host | None = None
-    user: _Name | None = None
-    team: _Name | None = None
+    user: Name | None = None
+    team: Name | None = None
     port: Annotated[WholeNumber, Field(ge=0, le=65_535)] = 0
-    sources: dict[_Runtime, list[str]] = {}
-    projects: dict[Annotated[str, Field(min_length=1)], _Name] = {}
-    week_start: Annotated[Weekday, BeforeValidator(_lower_case)] = "monday"
+    sources: dict[RuntimeName, list[str]] = {}
+    projects: dict[Annotated[str, Field(min_length=1)], Name] = {}
+    week_start: Annotated[Weekday, BeforeValidator(lower_case)] = "monday"
     tickets: re.Pattern[str] | None = None
     prices: Prices = Prices.model_construct()
     limits: Limits = Limits.model_construct()
     retention: Retention = Retention.model_construct()
     schedules: list[Schedule] = []
+    budgets: Annotated[list[Budget], Field(max_length=_MOST_BUDGETS)] = []
 
-    @field_validator("schedules")
+    @field_validator("schedules", "budgets")
     @classmethod
-    def _names_are_distinct(cls, schedules: list[Schedule]) -> list[Schedule]:
+    def _names_are_distinct(cls, entries: list[Schedule | Budget]) -> list[Schedule | Budget]:
         """A schedule's name begins its file names, and some file systems ignore case."""
         seen = set()
-        for schedule in schedules:
-            if schedule.name.casefold() in seen:
-                raise ValueError(f"has two entries named {schedule.name}")
-            seen.add(schedule.name.casefold())
-        return schedules
+        for entry in entries:
+            if entry.name.casefold() in seen:
+                raise ValueError(f"has two entries named {entry.name}")
+            seen.add(entry.name.casefold())
+        return entries
 
     @property
     def first_weekday(self) -> int:

@@ -2,14 +2,16 @@
 
 import threading
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from queue import Empty, SimpleQueue
 from typing import TypeVar
 
+from agentteam.core.errors import ProductError
 from agentteam.daemon.client.waiting import POLL_SECONDS, Patience
 
 from .ownership import Ownership
 from .service import Service
+from .tasks.misses import examine_cached
 
 T = TypeVar("T")
 
@@ -25,6 +27,8 @@ def run_in_process(
             with closing(ownership), closing(Service(folder)) as service:
                 ownership.progress = lambda: service.progress
                 result = work(service)
+                with suppress(ProductError):  # the answer stands, even on a full disk
+                    examine_cached(service)
             outcomes.put((result,))
         except BaseException as error:
             outcomes.put(error)

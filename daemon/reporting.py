@@ -1,11 +1,13 @@
 """Building reports on the service's state, once every log has been read to its end."""
 
 import sqlite3
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from agentteam.collector.collector import Collector
+from agentteam.collector.counting.total_points import NO_HOST
 from agentteam.collector.delivery.read_through import ReadThrough
 from agentteam.collector.delivery.server import RetiredError
 from agentteam.core.errors import InputError
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 
     from .operations.operation import Caller
     from .service import Service
+    from .session_source import CollectedSessions
 
 T = TypeVar("T")
 Builder = Callable[[Collector, Query, CollectorStatus], T]
@@ -50,20 +53,32 @@ class Reporting:
     def __init__(self, service: "Service") -> None:
         self._service = service
         self.refs = Refs()
-        self._history: tuple[Collector, History] | None = None
+        self._history: tuple[CollectedSessions, History] | None = None
+        self.last_built = 0.0  # when a report was last begun or finished, by the monotonic clock
+
+    @property
+    def has_history(self) -> bool:
+        return self._history is not None
 
     def history_of(self, collector: Collector) -> "History":
         """Return the sessions' breakdowns and timelines, which are kept while the collector is."""
+        return self._sessions_and_history(collector)[1]
+
+    def sessions_of(self, collector: Collector) -> "CollectedSessions":
+        """Return the calls and timelines that `history_of` works from."""
+        return self._sessions_and_history(collector)[0]
+
+    def _sessions_and_history(self, collector: Collector) -> "tuple[CollectedSessions, History]":
         from agentteam.reports.explain.history import History
 
         from .session_source import CollectedSessions
 
         service = self._service
         with service.lock:
-            if self._history is None or self._history[0] is not collector:
+            if self._history is None or self._history[0].collector is not collector:
                 source = CollectedSessions(collector, service.lock)
-                self._history = collector, History(source, service.prices)
-            return self._history[1]
+                self._history = source, History(source, service.prices)
+            return self._history
 
     def usage(
         self, request: UsageRequest, environment: Environment = None, *, with_folders: bool = False
@@ -81,6 +96,25 @@ class Reporting:
         return self.build(
             report, environment, request.host, with_folders=with_folders and "agent" in request.by
         )
+
+    def local_usage(self, request: UsageRequest) -> UsageReport:
+        """Build this machine's totals from its state, reading no log and asking no server."""
+
+        def report(collector: Collector) -> UsageReport:
+            query, status = self._local_query(collector), self._status(collector, None)
+            return usage_report(request, query, self._service.prices, status)
+
+        load_tables()
+        return self._service.use(report, deliver=False)
+
+    def local_context(self, collector: Collector, caller: "Caller") -> "Context":
+        """Return what a report of sessions is built from, with the state in place of the TSDB."""
+        query, status = self._local_query(collector), self._status(collector, None)
+        return self._context(caller, collector, query, status)
+
+    def _local_query(self, collector: Collector) -> Query:
+        budget = self._service.settings.limits.query_points
+        return Query(collector.state.points, NO_HOST, collector.epoch, budget)
 
     def _split_by_logs(
         self, request: UsageRequest, collector: Collector, parts: list[Part], span: Range
@@ -108,22 +142,22 @@ class Reporting:
 
     def from_history(self, builder: "Callable[[Context], T]", caller: "Caller") -> T:
         """Run a builder that reads sessions from their logs."""
+        load_tables()
+        return self.build(lambda *parts: builder(self._context(caller, *parts)), caller.environment)
+
+    def _context(
+        self, caller: "Caller", collector: Collector, query: Query, status: CollectorStatus
+    ) -> "Context":
         from agentteam.reports.explain.scope import Context
 
-        def report(collector: Collector, query: Query, status: CollectorStatus) -> T:
-            def find_run(ref: str, agent: str | None) -> tuple[int, int]:
-                own_run = collector.run_of_launch(caller.launch) if caller.launch else None
-                launches = DetailQuery(query, status.now).launches(agent)
-                run = named_launch(
-                    AnalyzeRequest(run=ref, agent=agent), launches, self.refs, own_run
-                )
-                return int(run.run, 16), run.started
+        def find_run(ref: str, agent: str | None) -> tuple[int, int]:
+            own_run = collector.run_of_launch(caller.launch) if caller.launch else None
+            launches = DetailQuery(query, status.now).launches(agent)
+            run = named_launch(AnalyzeRequest(run=ref, agent=agent), launches, self.refs, own_run)
+            return int(run.run, 16), run.started
 
-            history, oldest = self.history_of(collector), collector.totals_horizon()
-            return builder(Context(history, query, status, find_run, caller.variables, oldest))
-
-        load_tables()
-        return self.build(report, caller.environment)
+        history, oldest = self.history_of(collector), collector.totals_horizon()
+        return Context(history, query, status, find_run, caller.variables, oldest)
 
     def analyze(self, request: AnalyzeRequest, environment: Environment = None) -> Analysis:
         """Build an analysis, leaving the detail switch as it is."""
@@ -173,6 +207,7 @@ class Reporting:
             report = run()
             return lambda: report
 
+        self.last_built = time.monotonic()
         run = service.use(prepare, deliver=False)
         try:
             return run()
@@ -182,6 +217,7 @@ class Reporting:
             # The state was reopened meanwhile, or needs the recovery that `use` gives it.
             return service.use(lambda collector: prepare(collector)(), deliver=False)
         finally:
+            self.last_built = time.monotonic()
             if sender := service.sender:
                 sender.has_pending = True
                 service.wake_sender()

@@ -16,9 +16,11 @@ from agentteam.core.errors import ProductError
 from agentteam.core.home import layout
 from agentteam.core.home.keys import Key
 from agentteam.core.home.paths import config_file
+from agentteam.core.home.statusline import record_names
 from agentteam.core.home.switch import Switch
 from agentteam.core.home.wake import remember_settings
 from agentteam.reports.pricing.price_book import PriceBook
+from agentteam.reports.status.model import BudgetStatus
 from agentteam.tsdb.backends import open_backend
 
 from .backend import connect
@@ -39,6 +41,9 @@ class Service:
         self.sender: Sender | None = None  # None on the embedded back end
         # Called after each use. The daemon replaces it, to deliver from a thread of its own.
         self.wake_sender: Callable[[], None] = self.deliver
+        # The daemon's tasks keep these two up to date.
+        self.budget_statuses: list[BudgetStatus] = []
+        self.is_finding_misses = False
         self._notices: list[str] = []
         self._collector: Collector | None = None
         self._opened_files: object = ()
@@ -123,8 +128,15 @@ class Service:
 
     def has_work(self) -> bool:
         """Return whether a daemon that nobody talks to is still needed."""
-        has_pending = (sender := self.sender) is not None and sender.has_pending
-        return self.switch.on or bool(self.settings.schedules) or any(self.progress) or has_pending
+        return (
+            self.switch.on
+            or bool(self.settings.schedules)
+            or any(budget.notify for budget in self.settings.budgets)
+            or any(self.progress)
+            or self.is_finding_misses
+            or ((sender := self.sender) is not None and sender.has_pending)
+            or bool(record_names(self.folder, self.now()))  # the status line's, until they expire
+        )
 
     def notify(self, notice: str) -> None:
         """Keep a message for the next command to print."""

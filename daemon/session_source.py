@@ -30,6 +30,10 @@ class CollectedSessions:
         with self._lock:
             return self._timelines.stamp(session)
 
+    def is_cached(self, session: int) -> bool:
+        with self._lock:
+            return self._timelines.is_cached(session)
+
     def observations(self, session: int) -> list[Observation]:
         with self._lock:
             saved = self.collector.observations_of(session)

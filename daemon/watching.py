@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable
 
 from agentteam.core.home.spool import SUFFIX, spool_folder
+from agentteam.core.home.statusline import statusline_folder
 from agentteam.runtimes.registry import RUNTIMES, WATCHED_ENDINGS
 
 from .own_log import log
@@ -31,6 +32,7 @@ class Watcher:
     def follow(self, roots: Iterable[tuple[str, str]]) -> None:
         """Watch these runtimes' folders, as far as they exist by now."""
         trees, flat = [spool_folder(self._state_folder)], [self._state_folder]
+        flat.append(statusline_folder(self._state_folder))
         for runtime, root in roots:
             trees += (os.path.join(root, name) for name in RUNTIMES[runtime].log_folders)
             flat.append(os.path.dirname(root) if os.path.isfile(root) else root)

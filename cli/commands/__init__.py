@@ -15,10 +15,12 @@ WITHOUT_TYPER = "light"
 COMMANDS = {
     "explain": (IN_DAEMON, "where the money went, and what to change"),
     "sessions": (IN_DAEMON, "which sessions cost most"),
+    "status": (IN_DAEMON, "right now: active sessions, subscription limits and budgets"),
     "usage": (IN_DAEMON, "totals and cost by day, project, model, branch and more"),
     "analyze": (IN_DAEMON, "what each recorded launch used, and which context rode along"),
     "run": (WITHOUT_TYPER, "start a runtime as a recorded launch"),
     "setup": (IN_CLIENT, "record every launch of a runtime, with no wrapper"),
+    "statusline": (WITHOUT_TYPER, "one line for Claude Code's status bar"),
     "uninstall": (IN_CLIENT, "remove what `setup` added to every runtime, and stop the daemon"),
     "ingest": (WITHOUT_TYPER, "take events from an orchestrator"),
     "compare": (IN_CLIENT, "what one change did: two Runs, sessions or exports"),
@@ -34,4 +36,4 @@ COMMANDS = {
 }
 DEFAULT_COMMAND = "explain"  # what plain `agentteam token` runs
 # With one of these flags, even a report runs in the client. An export is written to its files.
-CLIENT_FLAGS = ("-h", "--help", "--no-daemon", "--export")
+CLIENT_FLAGS = ("-h", "--help", "--no-daemon", "--export", "--watch")

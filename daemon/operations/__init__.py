@@ -19,9 +19,10 @@ from agentteam.reports.explain.model import (
     SessionsRequest,
 )
 from agentteam.reports.requests import AnalyzeRequest
+from agentteam.reports.status.model import StatusReport, StatusRequest
 from agentteam.reports.usage.model import UsageReport, UsageRequest
 
-from . import collection, doctor, portable, reports
+from . import collection, doctor, portable, reports, status
 from .operation import Caller, Nothing, Operation, Route
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ USAGE = Operation("usage", UsageRequest, UsageReport, reports.usage, _BOTH)
 ANALYZE = Operation("analyze", reports.AnalyzeAndSwitch, Analysis, reports.analyze, _BOTH)
 EXPLAIN = Operation("explain", ExplainRequest, Explanation, reports.explain, _BOTH)
 SESSIONS = Operation("sessions", SessionsRequest, SessionsReport, reports.sessions, _BOTH)
+STATUS = Operation("now", StatusRequest, StatusReport, status.status, _BOTH)
+VERSION = Operation("version", Nothing, status.Version, status.version)
 SCHEDULE = Operation("schedule", reports.ScheduleRequest, Results, reports.run_schedules)
 DOCTOR = Operation("doctor", Nothing, doctor.Diagnosis, doctor.diagnose)
 EVENTS = Operation("events", bytes, collection.Ingested, collection.ingest)

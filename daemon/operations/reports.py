@@ -63,4 +63,8 @@ def analyze(service: "Service", request: AnalyzeAndSwitch, caller: Caller) -> An
 
 
 def run_schedules(service: "Service", request: ScheduleRequest, caller: Caller) -> runner.Results:
-    return runner.run_now(service, request.name, caller.environment)
+    from agentteam.daemon.tasks.misses import examine_all
+
+    results = runner.run_now(service, request.name, caller.environment)
+    examine_all(service)  # under cron with `--no-daemon`, nothing else would
+    return results

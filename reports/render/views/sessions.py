@@ -76,7 +76,7 @@ def session_table(
     sessions: Sequence[Session], *, among: Sequence[Session] = (), brief: bool = False
 ) -> Table:
     """Return a row for each session. Its id is cut where it still differs from all `among`."""
-    short = _short_ids([found.id for found in among or sessions if found.id])
+    short = short_ids([found.id for found in among or sessions if found.id])
     rows = []
     for found in sessions:
         inexact = "costUsd" in found.limited, "costUsd" in found.approximate
@@ -115,7 +115,7 @@ def _csv_cell(value: str | list[str] | float | None) -> Cell:
     return UserText(value) if isinstance(value, str) else Count(value)
 
 
-def _short_ids(ids: Sequence[str]) -> dict[str, str]:
+def short_ids(ids: Sequence[str]) -> dict[str, str]:
     """Cut ids to a prefix that names each. Some begin with a time, which neighbours share."""
     bare = sorted((found.partition("_")[2] or found, found) for found in ids)
     short = {}

@@ -1,0 +1,50 @@
+"""One entry of `budgets:` in tsdb.yaml."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from .section import Name, RuntimeName, Section, lower_case, matching
+
+
+def _known_zone(name: str) -> str:
+    from zoneinfo import ZoneInfo
+
+    try:
+        ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        raise ValueError("is not a known zone such as Europe/Berlin") from None
+    return name
+
+
+def _words(command: object) -> object:
+    if isinstance(command, str):
+        raise ValueError(
+            "should be a list such as [notify-send, Tokens], since no shell splits it into words"
+        )
+    return command
+
+
+_Argument = Annotated[str, matching(r"[^\x00]*", "cannot hold a NUL character")]
+
+
+class Budget(Section):
+    """An amount that may be spent in each calendar period. Its filters narrow it together."""
+
+    name: Name
+    usd: Annotated[float, Field(ge=0.01, le=10**9)]
+    period: Annotated[Literal["day", "week", "month"], BeforeValidator(lower_case)]
+    timezone: Annotated[str, AfterValidator(_known_zone)] | None = None  # None is the machine's
+    agent: Name | None = None
+    runtime: RuntimeName | None = None
+    user: Name | None = None
+    team: Name | None = None
+    host: Name | None = None  # as `usage --host`
+    notify: (
+        Annotated[tuple[_Argument, ...], BeforeValidator(_words), Field(min_length=1)] | None
+    ) = None
+
+    @property
+    def hosts(self) -> str | None:
+        """The hosts that it covers, as `usage --host` names them. None is this machine."""
+        return self.host or ("all" if self.user or self.team else None)

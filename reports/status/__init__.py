@@ -1,0 +1,1 @@
+"""The `status` report: active sessions, subscription limits, today's spend and budgets."""
