@@ -3,12 +3,16 @@
 import json
 
 
-def anthropic_messages(call, reply, model):
+def anthropic_messages(call, reply, model, written=None):
+    """`written` gives the tokens that were written to the cache, by lifetime: `5m` and `1h`."""
+    cache_write = sum(written.values()) if written else 0
     prompt = {
-        "input_tokens": call.input - call.cache_read,
+        "input_tokens": call.input - call.cache_read - cache_write,
         "cache_read_input_tokens": call.cache_read,
-        "cache_creation_input_tokens": 0,
+        "cache_creation_input_tokens": cache_write,
     }
+    if written:
+        prompt["cache_creation"] = {f"ephemeral_{k}_input_tokens": n for k, n in written.items()}
     opening = {"id": call.id, "type": "message", "role": "assistant", "model": model, "content": []}
     events = [
         {"type": "message_start", "message": {**opening, "usage": {**prompt, "output_tokens": 1}}}
