@@ -33,6 +33,9 @@ def command(
     runtime: options.Runtime = None,
     model: options.Model = None,
     branch: options.Branch = None,
+    findings: Annotated[
+        bool, Option("--findings", help="list every change worth making, with its evidence")
+    ] = False,
     as_json: options.Json = False,
     as_markdown: Annotated[
         bool, Option("--markdown", help="print Markdown, with no title, branch, file or command")
@@ -63,6 +66,7 @@ def command(
     if as_json:
         console.print_json(report)
     elif as_markdown:
-        console.write(markdown.as_markdown(explain_document(without_session_text(report))).encode())
+        document = explain_document(without_session_text(report), findings_only=findings)
+        console.write(markdown.as_markdown(document).encode())
     else:
-        console.show(explain_document(report))
+        console.show(explain_document(report, findings_only=findings))

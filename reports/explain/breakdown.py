@@ -12,8 +12,11 @@ from agentteam.reports.usage.model import UsageTotals
 
 from . import parts
 from .costs import ConversationCosts, PricedCall
+from .findings.kinds import measure_session
+from .findings.tally import Tallies, add_tallies
 from .joining import Joined
 from .misses import Cause
+from .model import FindingKind
 from .parts import PartKey, part_key
 from .source import model_label
 
@@ -26,7 +29,7 @@ class SessionCosts(NamedTuple):
     conversations: list[ConversationCosts]
     untraced: list[tuple[str, PricedCall]]  # each with the part that says why no step shows it
     totals: UsageTotals
-    prices: PriceBook | None = None
+    prices: PriceBook
 
 
 class Amount(Struct, gc=False):
@@ -72,12 +75,12 @@ class Breakdown(Struct, kw_only=True):
     total: Amount = field(default_factory=Amount)
     parts: defaultdict[PartKey, Amount] = field(default_factory=lambda: defaultdict(Amount))
     misses: defaultdict[Cause, Amount] = field(default_factory=lambda: defaultdict(Amount))
-    offers: defaultdict[str, Amount] = field(default_factory=lambda: defaultdict(Amount))
+    tallies: dict[FindingKind, Tallies] = {}  # what findings are made from
     used: set[str] = set()
 
     def rows(self) -> int:
         """Return its size in memory, in rows of about 200 bytes."""
-        return 10 + len(self.parts) + len(self.offers)
+        return 10 + len(self.parts) + sum(map(len, self.tallies.values()))
 
 
 def break_down(costs: SessionCosts) -> Breakdown:
@@ -104,6 +107,7 @@ def break_down(costs: SessionCosts) -> Breakdown:
         _add_conversation(found, conversation, project)
     for part, (call, cost) in costs.untraced:
         found.parts[PartKey(part)].add(call.input, cost.usd)
+    found.tallies = measure_session(costs.conversations, project, costs.prices)
     found.used = costs.joined.used
     return found
 
@@ -118,10 +122,7 @@ def _add_conversation(found: Breakdown, priced: ConversationCosts, project: str)
     conversation = priced.conversation
     found.subagents += bool(conversation.subagent_id)
     for span, calls, usd in priced.spans:
-        item = span.item
-        found.parts[part_key(item, project, conversation.folder)].add(span.tokens * calls, usd)
-        if item.offers:
-            found.offers[item.offers].add(span.tokens * calls, usd)
+        found.parts[part_key(span.item, project, conversation.folder)].add(span.tokens * calls, usd)
     for index, cost in enumerate(priced.costs):
         if cost is None:
             continue
@@ -158,8 +159,8 @@ def merge(breakdowns: Iterable[Breakdown]) -> Breakdown:
             whole.parts[key].add(amount.tokens, amount.usd, amount.count)
         for cause, amount in found.misses.items():
             whole.misses[cause].add(amount.tokens, amount.usd, amount.count)
-        for offer, amount in found.offers.items():
-            whole.offers[offer].add(amount.tokens, amount.usd, amount.count)
+        for kind, tallies in found.tallies.items():
+            add_tallies(whole.tallies.setdefault(kind, {}), tallies.items())
     return whole
 
 

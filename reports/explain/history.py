@@ -57,7 +57,12 @@ class History:
             untraced = [(part, PricedCall(call, price(call))) for part, call in joined.untraced]
             totals = self.source.totals_of(joined.observations())
             yield SessionCosts(
-                session, joined, conversations, untraced, sum_of(totals, self.prices)[0]
+                session,
+                joined,
+                conversations,
+                untraced,
+                sum_of(totals, self.prices)[0],
+                self.prices,
             )
 
     def selected_calls(self, selections: Mapping[int, Selection]) -> Iterator[tuple[int, Joined]]:
@@ -98,4 +103,4 @@ def _select(joined: Joined, selection: Selection) -> Joined:
 
 def _rows_in(entry: tuple[Hashable, Breakdown | None]) -> int:
     breakdown = entry[1]
-    return 1 if breakdown is None else min(10 + len(breakdown.parts) + len(breakdown.offers), 5000)
+    return 1 if breakdown is None else min(breakdown.rows(), 5000)

@@ -216,6 +216,7 @@ class Explanation(_Model, kw_only=True, omit_defaults=True):
     misses: list[Misses]
     never_used: list[str]
     findings: list[Finding]  # those worth acting on, the most valuable first
+    least_saving_usd: float | None  # that a finding needs; None if nothing has a price
     session_count: int
     sessions: list[Session]  # the dearest
     latest_call_at: str | None  # of any date, so that an empty range can point to it

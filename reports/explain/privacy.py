@@ -6,7 +6,15 @@ from msgspec.structs import replace
 
 from . import parts
 from .breakdown import Amount, rounded
-from .model import Explanation, Part
+from .model import Explanation, Finding, FindingKind, Part
+
+# The names in these are servers, skills, sub-agent types and models, as parts and totals have.
+_NAMES_ARE_IDS: tuple[FindingKind, ...] = (
+    "never_used",
+    "subagent_model",
+    "cache_change",
+    "cache_unused",
+)
 
 
 def without_session_text(report: Explanation) -> Explanation:
@@ -14,6 +22,7 @@ def without_session_text(report: Explanation) -> Explanation:
     return replace(
         report,
         parts=_by_id(report.parts),
+        findings=list(map(_without_names, report.findings)),
         sessions=[
             replace(session, id=None, title="", branch=None, resume=None)
             for session in report.sessions
@@ -24,6 +33,13 @@ def without_session_text(report: Explanation) -> Explanation:
         subagents=report.subagents
         and [replace(subagent, id="", title="") for subagent in report.subagents],
     )
+
+
+def _without_names(finding: Finding) -> Finding:
+    if finding.kind in _NAMES_ARE_IDS:
+        return replace(finding, sessions=[])
+    evidence = [replace(fact, name="") for fact in finding.evidence]
+    return replace(finding, sessions=[], names=[], evidence=evidence)
 
 
 def _by_id(listed: list[Part]) -> list[Part]:

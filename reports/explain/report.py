@@ -8,12 +8,13 @@ from typing import Literal
 
 from agentteam.core.clock import DAY, END_OF_TIME, bucket_of, iso, milliseconds_in
 from agentteam.core.errors import InputError
-from agentteam.core.model import blocks
 from agentteam.core.model.quality import Flag
 from agentteam.reports.usage.model import UsageReport
 
 from . import detail, parts
 from .breakdown import Amount, Breakdown, SessionCosts, break_down, by_session, merge, rounded
+from .findings.never_used import never_used
+from .findings.ranking import findings_of, least_worth, ranked
 from .model import Carrier, ExplainRequest, Explanation, GroupTotal, Misses, Part, Previous
 from .parts import PartKey
 from .scope import (
@@ -66,7 +67,13 @@ def _explanation(
     context: Context,
 ) -> Explanation:
     sessions = sorted(by_session(breakdowns), key=lambda found: found.total.rank())
-    whole, named = merge(sessions), [found for found in sessions if found.id]
+    runtimes: dict[str, list[Breakdown]] = defaultdict(list)
+    for session in sessions:
+        runtimes[session.runtime].append(session)
+    sums = [(merge(members), members) for members in runtimes.values()]
+    whole, named = merge(summed for summed, _ in sums), [found for found in sessions if found.id]
+    unused = never_used(whole.tallies.get("never_used", {}), whole.used)
+    least = least_worth(usage.totals.cost_usd or 0)
     listed = _parts(whole, named)
     for part in listed:
         if part.id == parts.OUTPUT and "output" in usage.totals.limited:
@@ -91,26 +98,14 @@ def _explanation(
             )
             for cause, amount in sorted(whole.misses.items(), key=lambda pair: pair[1].rank())
         ],
-        never_used=never_used(whole),
-        findings=[],
+        never_used=unused,
+        findings=ranked(found for pair in sums for found in findings_of(*pair, set(unused), least)),
+        least_saving_usd=rounded(least) if usage.totals.cost_usd else None,
         session_count=len(named),
         sessions=[session_row(found) for found in named[:_SESSIONS]],
         latest_call_at=None if latest is None else iso(latest),
         data_quality=[*usage.data_quality, *_flags(usage)],
     )
-
-
-def never_used(whole: Breakdown) -> list[str]:
-    """Return what was offered to the model and that no conversation used, dearest first (E6)."""
-    # A plugin's skill is listed as `plugin:name`, and can be loaded as `name`.
-    used = whole.used | {_without_plugin(name) for name in whole.used}
-    unused = [name for name in whole.offers if not {name, _without_plugin(name)} & used]
-    return sorted(unused, key=lambda name: (whole.offers[name].rank(), name))
-
-
-def _without_plugin(name: str) -> str:
-    is_in_plugin = name.startswith(blocks.SKILL) and ":" in name
-    return blocks.SKILL + name.rpartition(":")[2] if is_in_plugin else name
 
 
 def _parts(whole: Breakdown, sessions: Sequence[Breakdown]) -> list[Part]:

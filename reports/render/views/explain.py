@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from agentteam.core.text import compact, counted
+from agentteam.reports.explain.findings.never_used import NOUNS
 from agentteam.reports.explain.model import Call, Explanation, GroupTotal, Part
 from agentteam.reports.explain.parts import MISS
 from agentteam.reports.render.document import (
@@ -28,18 +29,23 @@ from agentteam.reports.render.document import (
     share_of,
 )
 
+from .findings import all_findings, first_findings
 from .sessions import brief_notes, no_usage, range_text, session_table
 
 _MEMBERS, _LEAST_MEMBER_SHARE = 3, 0.025
-_SESSIONS, _DETAIL_ROWS, _UNUSED_NAMES = 3, 6, 4
+_SESSIONS, _DETAIL_ROWS, _UNUSED_NAMES = 3, 6, 2
 _TITLE_LENGTH = 50
 _CHART_WIDTH, _LEVELS = 72, "▁▂▃▄▅▆▇█"
 
 
-def explain_document(report: Explanation) -> Document:
+def explain_document(report: Explanation, *, findings_only: bool = False) -> Document:
+    """Return the report. `findings_only` lists every finding in full, in place of the rest."""
     if not report.totals.total:
         return no_usage("explain", report.latest_call_at, report.data_quality, report.timezone)
-    elements = [*_headline(report), *_where_it_went(report), *_unused(report.never_used)]
+    if findings_only:
+        return [*_headline(report), *all_findings(report), *brief_notes(report.data_quality)]
+    elements = [*_headline(report), *_where_it_went(report), *first_findings(report)]
+    elements += _unused(report)
     if report.calls is None:
         elements += _sessions(report)
     else:
@@ -120,9 +126,9 @@ def _where_it_went(report: Explanation) -> Iterator[Element]:
     yield Table([Column(fit="cut"), Column(), Column(), Column()], rows)
 
 
-def _unused(ids: Sequence[str]) -> Iterator[Element]:
-    lists: list[Text] = []
-    for prefix, noun in (("mcp.", "MCP server"), ("skill.", "skill"), ("agent.", "sub-agent type")):
+def _unused(report: Explanation) -> Iterator[Element]:
+    ids, lists = report.never_used, list[Text]()
+    for prefix, noun in NOUNS.items():
         if names := [found.removeprefix(prefix) for found in ids if found.startswith(prefix)]:
             shown: list[Text] = [UserText(name) for name in names[:_UNUSED_NAMES]]
             more = ", ..." * (len(names) > _UNUSED_NAMES)
