@@ -7,6 +7,8 @@ _FOLDERS = (
     "codex",
     "opencode",
     "kimi",
+    "gemini",
+    "qwen",
     "copilot",
     "pi",
 )

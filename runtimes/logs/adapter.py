@@ -20,6 +20,7 @@ class Capabilities(NamedTuple):
     replaced_by: str  # what resets or revises a count
     stable_id: bool  # it names each call
     blocks: str  # which context blocks such a log shows
+    has_cache_write: bool = True  # it gives cache writes apart from other input
 
 
 class Adapter(NamedTuple):

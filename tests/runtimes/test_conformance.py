@@ -2,7 +2,8 @@
 
 `<runtime>/samples.py` maps the `record` of each declared capability to a function. That function
 writes a log with one such record for each (input, cache read, cache write, output) that it is
-given, and puts the four numbers into the record's own fields, unchanged.
+given, and puts the four numbers into the record's own fields, unchanged. A record with no
+field for cache writes leaves that number out.
 """
 
 import runpy
@@ -48,7 +49,7 @@ def measured(machine, runtime):
     """The totals that a user sees, and whether the calls have ids."""
     calls = [call for log in decode(machine, runtime) for call in log.observations]
     named = {call.key for call in calls if call.kind == "invocation"}
-    return machine.totals(), len(named) == len(RECORDS)
+    return tuple(total or 0 for total in machine.totals()), len(named) == len(RECORDS)
 
 
 def promised(declared):
@@ -56,7 +57,7 @@ def promised(declared):
     input, read, write, output = map(sum, zip(*counted, strict=True))
     input += 0 if declared.cache_read_subset else read
     input += 0 if declared.input_inclusive else write
-    return (input, read, write, output), declared.stable_id
+    return (input, read, write if declared.has_cache_write else 0, output), declared.stable_id
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
@@ -75,6 +76,7 @@ def test_u2_the_decoder_does_what_is_declared_and_not_the_reverse(machine, runti
     reversals = {
         "input_inclusive": not declared.input_inclusive,
         "cache_read_subset": not declared.cache_read_subset,
+        "has_cache_write": not declared.has_cache_write,
         "stable_id": not declared.stable_id,
         "counter": "cumulative" if declared.counter == "delta" else "delta",
     }
@@ -85,9 +87,9 @@ def test_u2_the_decoder_does_what_is_declared_and_not_the_reverse(machine, runti
 @each_capability
 def test_a_log_names_its_project_and_its_calls_carry_it(machine, runtime, declared):
     samples_of(runtime)[declared.record](machine, RECORDS)
-    (whole,), (start,) = decode(machine, runtime), decode(machine, runtime, projects_only=True)
-    (project,) = start.projects
-    assert whole.projects == [project]
+    logs, starts = decode(machine, runtime), decode(machine, runtime, projects_only=True)
+    (project,) = starts[0].projects
+    assert all(log.projects == [project] for log in logs + starts)
     key = DecodeContext(b"salt", Key(b"key"), 0).project(project.folder)
-    reports = [*whole.observations, *whole.snapshots]
+    reports = [report for log in logs for report in (*log.observations, *log.snapshots)]
     assert {(report.agent, report.project) for report in reports} == {(project.name, key)}
