@@ -39,6 +39,7 @@ class RuntimeSpec:
     programs: tuple[str, ...] = ()  # names of its executable, and titles of its process
     packages: tuple[str, ...] = ()  # as given to npx and the like
     install_folders: tuple[str, ...] = ()  # in the path of an executable with another name
+    relaunches: bool = False  # it does its work in a child process that is the same program
     resume_arguments: tuple[str, ...] = ()  # the command that resumes a session, less the id
 
     # Its hooks

@@ -20,6 +20,7 @@ class GeminiSpec(RuntimeSpec):
     agent_markers = ("GEMINI_CLI",)
     programs = ("gemini",)
     packages = ("@google/gemini-cli",)
+    relaunches = True
     resume_arguments = ("gemini", "--resume")
     hook_events = ("BeforeModel",)
     hook_roles = {"gemini": "hook"}

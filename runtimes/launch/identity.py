@@ -46,6 +46,7 @@ class RunningLaunch:
         """Return the launch of a runtime's process that is an ancestor of this process."""
         if RUNTIMES[runtime].is_shared_server(process.command):
             return None
+        process = programs.first_process(process, RUNTIMES[runtime])
         # A nested runtime inherits the marker, so it counts only if the process tree agrees.
         launch = cls.of_marker(state_folder)
         if launch and launch.runtime == runtime and launch.owns(process):
@@ -74,6 +75,9 @@ class RunningLaunch:
             process = describe(process.parent)
             if process and not programs.is_wrapper(process):
                 return False
+            spec = RUNTIMES[self.runtime]
+            if process and spec.relaunches and programs.is_runtime(process, spec):
+                return False  # an outer launch, which would pass for a wrapper as it is `node`
         return process is not None
 
     def running(self) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 
-from agentteam.core.processes import Process
+from agentteam.core.processes import Process, describe
 from agentteam.runtimes.registry import RUNTIMES
 from agentteam.runtimes.spec import RuntimeSpec
 
@@ -35,13 +35,27 @@ def is_runtime(process: Process, spec: RuntimeSpec) -> bool:
     Packagers decorate a program's name, as in `.name-wrapped` and `name-x86_64-linux`, and
     some install it under a version number, in a folder that the spec names.
     """
-    paths = process.command[: 2 if _program(process) in _INTERPRETERS else 1]
+    paths = process.command[:1]
+    if _program(process) in _INTERPRETERS:  # its script follows any options
+        paths += [word for word in process.command[1:] if not word.startswith("-")][:1]
     names = [os.path.basename(path).lower().lstrip(".") for path in (process.name, *paths)]
     prefixes = tuple(program + separator for program in spec.programs for separator in "-. ")
     folders = (*spec.packages, *spec.install_folders)
     return any(name in spec.programs or name.startswith(prefixes) for name in names) or any(
         f"/{folder}/" in path for folder in folders for path in paths
     )
+
+
+def first_process(process: Process, spec: RuntimeSpec) -> Process:
+    """Return the process that a runtime began as. Some start themselves again, as a child.
+
+    Such a child stays in the process group, whereas a command that the runtime runs does not.
+    """
+    while spec.relaunches and (parent := describe(process.parent)) and is_runtime(parent, spec):
+        if os.getpgid(parent.pid) != os.getpgid(process.pid):
+            break
+        process = parent
+    return process
 
 
 def is_shell(process: Process) -> bool:

@@ -20,6 +20,7 @@ class QwenSpec(RuntimeSpec):
     session_variable = "QWEN_CODE_SESSION_ID"
     programs = ("qwen",)
     packages = ("@qwen-code/qwen-code",)
+    relaunches = True
     resume_arguments = ("qwen", "--resume")
     hook_events = ("UserPromptSubmit", "Stop")  # a turn that no prompt began still ends with Stop
     hook_turn_field = "prompt_id"

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from support.live import Box
-from support.runtimes import RUNTIMES
+from support.runtimes import IN_EVERY_TEST, RUNTIMES
 
 
 @pytest.hookimpl(tryfirst=True)  # before `-m` selects
@@ -20,7 +20,7 @@ def box(tmp_path):
         yield made
 
 
-@pytest.fixture(params=list(RUNTIMES))
+@pytest.fixture(params=IN_EVERY_TEST)
 def runtime(request, box):
     """Each runtime in turn, installed in the box. Parametrize it indirectly to choose some."""
     box.install(RUNTIMES[request.param])

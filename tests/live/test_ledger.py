@@ -8,14 +8,14 @@ import pytest
 from support import mcp_server
 from support.live import expect_runs
 from support.provider import Reply
-from support.runtimes import RUNTIMES
+from support.runtimes import IN_EVERY_TEST, RUNTIMES
 
 PROJECT_RULES = "# Project\n\n" + "CANARY-RULES Keep modules small, 模块要小.\n" * 40
 USER_RULES = "# Me\n\n" + "CANARY-USER-RULES Answer briefly.\n" * 15
 SKILL_BODY = "CANARY-SKILL-BODY Greet in the house style.\n" * 60
 
 
-@pytest.fixture(params=list(RUNTIMES))
+@pytest.fixture(params=IN_EVERY_TEST)
 def runtime(request, box):
     """With instruction files, two skills and an MCP server."""
     runtime = RUNTIMES[request.param]

@@ -7,6 +7,7 @@ import pytest
 
 _NAMES = [module.name for module in pkgutil.iter_modules(__path__) if module.name != "base"]
 RUNTIMES = {name: import_module(f"{__name__}.{name}").RUNTIME for name in _NAMES}
+IN_EVERY_TEST = [name for name, runtime in RUNTIMES.items() if runtime.every_test]
 
 
 def only(*names):
@@ -16,4 +17,4 @@ def only(*names):
 
 def having(ability):
     """Narrow the `runtime` fixture to the runtimes whose attribute of this name is true."""
-    return only(*(name for name, runtime in RUNTIMES.items() if getattr(runtime, ability)))
+    return only(*(name for name in IN_EVERY_TEST if getattr(RUNTIMES[name], ability)))

@@ -20,6 +20,7 @@ class Runtime:
     protocols = {}  # more for the provider, as in `provider_protocols.PROTOCOLS`
 
     # What it can do. Tests choose their runtimes by these, with `having`.
+    every_test = True  # if not, it joins only the tests that name it, as it is slow to start
     subagents = True
     shared_sessions = True  # two launches can take turns on one session
     acp = ()  # the arguments that make it an ACP agent
