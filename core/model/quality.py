@@ -121,7 +121,8 @@ GAPS = {
         "unlogged_compaction",
         _TOKENS,
         "The log shows a compaction but not its usage.",
-        "Older releases never log it. Current Claude Code adds it when the session exits normally.",
+        "Some runtimes and older releases never log it. Current Claude Code adds it when the "
+        "session exits normally.",
     ),
     UNMARKED_FORK: Gap(
         "unmarked_fork",

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from support.gemini_logs import answer, write
+from support.formats.gemini import answer, write
 
 
 def messages(name, machine, records):

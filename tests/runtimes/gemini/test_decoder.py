@@ -7,7 +7,7 @@ import pytest
 
 from agentteam.core.clock import DAY
 from agentteam.runtimes.adapters import ADAPTERS
-from support.gemini_logs import (
+from support.formats.gemini import (
     CHATS,
     TOUCH,
     answer,

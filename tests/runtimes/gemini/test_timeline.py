@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.gemini_logs import TOUCH, answer, compaction, prompt, response, tool_round, write
+from support.formats.gemini import TOUCH, answer, compaction, prompt, response, tool_round, write
 from support.timelines import explained, text_of_size
 
 LARGE = text_of_size(4000)

@@ -1,6 +1,6 @@
 """Qwen Code's kinds of usage record, for `test_conformance.py`."""
 
-from support.qwen_logs import EXITS, exit_record, prompt, response, write
+from support.formats.qwen import EXITS, exit_record, prompt, response, write
 
 
 def responses(machine, records):

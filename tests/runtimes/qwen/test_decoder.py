@@ -2,9 +2,7 @@
 
 import pytest
 
-from support.logs import stored_calls
-from support.machine import codes
-from support.qwen_logs import (
+from support.formats.qwen import (
     PROJECT,
     assistant,
     call,
@@ -18,6 +16,8 @@ from support.qwen_logs import (
     tool_round,
     write,
 )
+from support.logs import stored_calls
+from support.machine import codes
 
 
 def rows(machine, key):

@@ -2,8 +2,7 @@
 
 import pytest
 
-from support.machine import codes
-from support.qwen_logs import (
+from support.formats.qwen import (
     EXITS,
     assistant,
     call,
@@ -16,6 +15,7 @@ from support.qwen_logs import (
     tool_round,
     write,
 )
+from support.machine import codes
 
 FIRST = [prompt("p", 1), *call("a", 2)]  # 1000 of input, 300 cached, 10 of output
 SECOND = [prompt("q", 21), *call("b", 22)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.qwen_logs import PROJECT, call, event, prompt, response, system, tool_round, write
+from support.formats.qwen import PROJECT, call, event, prompt, response, system, tool_round, write
 from support.timelines import explained, text_of_size
 
 LARGE = text_of_size(4000)
