@@ -35,6 +35,7 @@ from .records import Line
 SHARED_SOURCES = False
 
 _DISCOVERED = "--- Newly Discovered Project Context ---"  # instructions, at the end of a result
+_LOADED, _LOADED_END = "<loaded_context>", "</loaded_context>"  # before a sub-agent's task
 _MASKED = "<tool_output_masked>"
 _SESSION_ID = re.compile(rb'"sessionId"\s*:\s*"([^"\\]+)"')
 
@@ -97,8 +98,14 @@ class _GeminiTimeline(LogFollower[Line]):
         if (text := visible_text(parts)).startswith(SESSION_CONTEXT):
             self._context_id = line.id
             self._builder.set_system(items_of(split_instructions(text), self._builder))
-        elif not any("functionResponse" in part for part in parts):  # `toolCalls` has those
+        elif results := [part["functionResponse"] for part in parts if "functionResponse" in part]:
+            # `toolCalls` has given these already, but they outlast a compaction that came between.
+            self._builder.upcoming.kept += tuple(result.get("id", "") for result in results)
+        else:
             self._builder.note_place(line.id)
+            if self._builder.conversation.subagent_id and text.lstrip().startswith(_LOADED):
+                loaded, _, text = text.partition(_LOADED_END)
+                self._add_instructions(loaded)
             self._builder.add_prompt(text, count_attachments(parts))
 
     def _tool(self, call: dict[str, Any]) -> None:
@@ -116,8 +123,11 @@ class _GeminiTimeline(LogFollower[Line]):
             builder.conversation.used.add(used)
         text, _, discovered = result_text(result).partition(_DISCOVERED)
         builder.add_result({**result, "id": call_id}, used * used.startswith(blocks.SKILL), text)
-        for piece in split_instructions(discovered):
-            builder.add(piece.block, piece.text, piece.name)
+        self._add_instructions(discovered)
+
+    def _add_instructions(self, text: str) -> None:
+        for piece in split_instructions(text) if text else ():
+            self._builder.add(piece.block, piece.text, piece.name)
 
     def _compacted(self, line: Line) -> None:
         """Add a compaction's summary, or one of the copies that follow it."""

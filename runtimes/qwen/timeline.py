@@ -111,9 +111,10 @@ class _QwenTimeline(LogFollower[Line]):
             root.rewind(line.parent_uuid or "")
         elif payload is not None and payload.compressed_history:
             root.compact()
-            for message in unpack(payload.compressed_history):
-                is_user = message.get("role") == "user"
-                root.add_kept(parts_of(message.get("parts")), SUMMARY if is_user else MODEL_TEXT)
+            for index, message in enumerate(unpack(payload.compressed_history)):
+                # After the summary, the runtime attaches the files that were used last.
+                part = blocks.SYSTEM_NOTES if message.get("role") == "user" else MODEL_TEXT
+                root.add_kept(parts_of(message.get("parts")), part if index else SUMMARY)
         elif payload is not None and payload.custom_title:
             root.conversation.title = one_line(unpack(payload.custom_title))
 

@@ -64,6 +64,20 @@ def test_a_compaction_leaves_its_summary_and_the_instructions(machine):
     assert last["instructions.project"] == first["instructions.project"]
 
 
+def test_a_result_that_waits_during_a_compaction_outlasts_it(machine):
+    *called, result, _ = tool_round("a", 1, 9000, output=LARGE)
+    write(machine, [*opening(), *called, *compaction("sum", 3), result, answer("b", 4, 13_150)])
+    assert explained(machine)[1][-1]["tool.read_file"] == about(4000)
+
+
+def test_a_subagents_instructions_are_not_its_task(machine):
+    loaded = f"\n<loaded_context>{instructions('/work/shop/GEMINI.md', LARGE)}</loaded_context>"
+    log = [prompt("job", 3, f"{loaded}Look"), answer("c", 4, 9000)]
+    write(machine, log, "h", name="s1/h.jsonl", kind="subagent")
+    (context,) = explained(machine)[1]
+    assert context["task"] < 10 and context["instructions.project"] > 3000
+
+
 def test_a_masked_result_leaves_the_context(machine):
     masked = {"id": "a-result", "content": [response("a-tool", output="<tool_output_masked>")]}
     log = [*opening(), *tool_round("a", 1, 9000, output=LARGE)]
