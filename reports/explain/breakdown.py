@@ -11,7 +11,7 @@ from agentteam.reports.pricing.price_book import PriceBook
 from agentteam.reports.usage.model import UsageTotals
 
 from . import parts
-from .costs import ConversationCosts, PricedCall
+from .costs import ConversationCosts, PricedCall, cost_of_call
 from .findings.kinds import measure_session
 from .findings.tally import Tallies, add_tallies
 from .joining import Joined
@@ -107,6 +107,9 @@ def break_down(costs: SessionCosts) -> Breakdown:
         _add_conversation(found, conversation, project)
     for part, (call, cost) in costs.untraced:
         found.parts[PartKey(part)].add(call.input, cost.usd)
+        if miss := call.miss:  # stored while its log was there; its cost stays in that part
+            extra = cost_of_call(PricedCall(call, cost), miss.tokens).miss
+            found.misses[miss.cause].add(miss.tokens, None if cost.usd is None else extra)
     found.tallies = measure_session(costs.conversations, project, costs.prices)
     found.used = costs.joined.used
     return found
