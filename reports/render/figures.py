@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from datetime import datetime, tzinfo
 
+from agentteam.core import clock
 from agentteam.core.text import compact
 from agentteam.core.text import dollars as dollars
 
 from .document import Change, Count, Dollars, Figure, Ratio, Share, Time, Tokens
 
+_RECENT = 300 * clock.DAY  # a date within this is not mistaken for one of another year
 MISSING = "n/a"
 AT_LEAST = "\N{GREATER-THAN OR EQUAL TO}"
 ABOUT = "~"
@@ -43,6 +45,12 @@ def figure_text(figure: Figure, at_least: str = AT_LEAST) -> str:
 
 
 def time_text(time: Time, zone: tzinfo | None, *, full: bool = False) -> str:
-    """Format a moment in `zone`, or in this process's zone. `full` adds the year and the zone."""
+    """Format a moment in `zone`, or in this process's zone. `full` adds the year and the zone.
+
+    Otherwise an old moment shows its year in place of its time of day, as `ls -l` does.
+    """
     moment = datetime.fromisoformat(time.at).astimezone(zone)
-    return f"{moment:%Y-%m-%d %H:%M %Z}" if full else f"{moment:%b %d %H:%M}"
+    if full:
+        return f"{moment:%Y-%m-%d %H:%M %Z}"
+    is_recent = clock.now() - moment.timestamp() * 1000 < _RECENT
+    return f"{moment:%b %d %H:%M}" if is_recent else f"{moment:%b %d, %Y}"

@@ -98,9 +98,13 @@ def test_prose_wraps_between_words_and_keeps_a_command_whole():
     assert as_text([Paragraph(item, wrap=False)], width=30) == item + "\n"
 
 
-def test_times_are_in_the_zone_asked_for():
-    document = [Paragraph(Time("2026-12-20T23:30:00Z"))]
-    assert as_text(document, zone=ZoneInfo("Asia/Kathmandu")) == "Dec 21 05:15\n"
+@pytest.mark.parametrize(
+    ("at", "shown"),
+    [("2026-12-20T23:30:00Z", "Dec 21 05:15"), ("2025-12-20T23:30:00Z", "Dec 21, 2025")],
+)
+def test_times_are_in_the_zone_asked_for_and_old_ones_name_their_year(at, shown, monkeypatch):
+    monkeypatch.setattr("agentteam.core.clock.now", lambda: 1_798_761_600_000)  # 2027-01-01
+    assert as_text([Paragraph(Time(at))], zone=ZoneInfo("Asia/Kathmandu")) == shown + "\n"
 
 
 def test_any_text_fits_stays_printable_and_loses_nothing_when_folded():
