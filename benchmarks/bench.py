@@ -49,7 +49,6 @@ class Bench:
             "HOME": str(self.home),
             "AGENTTEAM_HOME": str(self.state),
         }
-        self._appended = 0
 
     def run(self, command, env=None, input=None):
         """Seconds, and what it printed."""
@@ -82,11 +81,11 @@ class Bench:
 
     def append(self):
         """One more call, in a log of its own, and in the truth."""
-        self._appended += 1
+        number = self.truth["appended"] = self.truth.get("appended", 0) + 1
         path, stamp = self.home / logs.claude_path("appended"), iso(now())
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a") as file:
-            file.write(lines([logs.answer(str(self._appended), 0, (7, 0, 0, 3), timestamp=stamp)]))
+            file.write(lines([logs.answer(str(number), 0, (7, 0, 0, 3), timestamp=stamp)]))
         for table, key in ((self.truth["runtimes"], "claude"), (self.truth["daily"], stamp[:10])):
             row = table.setdefault(key, dict.fromkeys(_FIELDS, 0))
             row["input"], row["output"] = row["input"] + 7, row["output"] + 3

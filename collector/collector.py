@@ -305,7 +305,7 @@ class Collector:
         with self.entry() as recorder:
             deleted = retention.delete_before(recorder, self.sources, detail_before, totals_before)
         if deleted:
-            scrub(self._db)
+            scrub(self._db, shrink=detail_before >= END_OF_TIME)
             self._open_recorder()
             self.version += 1
 

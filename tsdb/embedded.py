@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Sequence
 
+from agentteam.core.clock import END_OF_TIME
 from agentteam.core.home.layout import EMBEDDED_TSDB
 
 from . import point_table
@@ -53,7 +54,7 @@ class Embedded:
             with transaction(self._db):
                 deleted = self._points.delete(family, before)
             if deleted:
-                scrub(self._db)
+                scrub(self._db, shrink=before >= END_OF_TIME)
 
     def digest(self) -> tuple[int, int]:
         """A cheap summary of the file's points, to compare with the state's."""

@@ -12,7 +12,7 @@ import zstandard
 
 from agentteam.core.home.layout import STATE_DATABASE
 from agentteam.tsdb import point_table
-from agentteam.tsdb.sqlite import connect, run_statements
+from agentteam.tsdb.sqlite import Database, connect, run_statements
 
 _FORMAT_1 = f"""{point_table.TABLES};
     CREATE TABLE outbox (
@@ -97,7 +97,7 @@ def _to_format_2(db: sqlite3.Connection) -> None:
             db.execute("INSERT INTO page_spans VALUES (?, ?, ?, ?, ?, ?, 0)", row)
 
 
-def open_state(folder: str) -> sqlite3.Connection:
+def open_state(folder: str) -> Database:
     return connect(os.path.join(folder, STATE_DATABASE), (_FORMAT_1, _to_format_2))
 
 
