@@ -11,12 +11,13 @@ import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, Self
 
+from agentteam.core import estimator
 from agentteam.core.errors import InputError
 from agentteam.core.home import spool
 from agentteam.core.home.keys import Key
 from agentteam.core.home.paths import state_folder
 from agentteam.core.home.wake import wake
-from agentteam.core.model.blocks import BlockClass, estimate_tokens
+from agentteam.core.model.blocks import BlockClass
 from agentteam.core.model.events import decode_event
 from agentteam.core.model.observation import Origin
 from agentteam.core.processes import birth_of
@@ -52,6 +53,7 @@ class Launch:
     ) -> None:
         self.id = str(uuid.uuid4())
         self.runtime = runtime
+        self._model = model or ""
         self._folder = state_folder()
         self._process: subprocess.Popen[Any] | None = None
         self._closed = False
@@ -150,7 +152,8 @@ class Launch:
         except (OSError, InputError) as error:
             warnings.warn(f"no fingerprint was made: {error}", NotRecordedWarning, stacklevel=3)
             content = None
-        return {"size": estimate_tokens(text), "content": content}
+        size = estimator.estimate_tokens(text, self._model)
+        return {"size": size, "estimator": estimator.LABEL, "content": content}
 
     def _send(self, event_type: str, **fields: object) -> None:
         """Validate an event and add it to the spool."""

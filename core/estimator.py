@@ -4,6 +4,7 @@ The estimate is a weighted count of character classes, with weights for the mode
 a factor for its generation. docs/explain.md says how they were fitted, and how far off they are.
 """
 
+import operator
 import re
 import string
 from functools import lru_cache
@@ -11,6 +12,14 @@ from typing import Final, NamedTuple
 
 NAME: Final = "character-classes"
 VERSION: Final = 1
+
+# A stored size has the label of what gave it, and sizes under different labels are never added.
+LABEL: Final = f"{NAME}@{VERSION}"
+SENDER_LABEL: Final = "sender@1"  # an orchestrator measured the size itself
+_FORMAT_1_LABEL = "utf8-bytes/4@1"  # which is stored as an empty label
+
+# A text's bytes in each class of `_Weights`. The counts of several texts can be added.
+ClassCounts = tuple[int, ...]
 
 
 class _Weights(NamedTuple):
@@ -37,22 +46,40 @@ _CLAUDE_VERSION = re.compile(r"claude\D*(\d)(?:[.-](\d)(?!\d))?")
 
 def estimate_tokens(text: str, model: str = "") -> int:
     """Estimate a text's tokens for a model, which may be unknown."""
-    return max(round(base_tokens(text, model) * model_factor(model)), bool(text))
+    return tokens_of(count_classes(text), model)
+
+
+def tokens_of(counts: ClassCounts, model: str) -> int:
+    """Estimate the tokens of a text that was counted before its model was known."""
+    return max(round(_weighted(counts, model) * model_factor(model)), int(any(counts)))
 
 
 def base_tokens(text: str, model: str) -> float:
     """Estimate a text's tokens before `model_factor`. Only the model's family need be known."""
+    return _weighted(count_classes(text), model)
+
+
+def count_classes(text: str) -> ClassCounts:
     data = text.encode("utf-8", "surrogatepass")
     rest = data.translate(_CLASS_OF_BYTE, _LOWER_CASE_BYTES)
     uppers, spaces, continuations = rest.count(b"A"), rest.count(b" "), len(data) - len(text)
-    lower_case, upper_case, space, continuation, other = _weights_of(model)
-    return (
-        (len(data) - len(rest)) * lower_case
-        + uppers * upper_case
-        + spaces * space
-        + continuations * continuation
-        + (len(rest) - uppers - spaces - continuations) * other
-    )
+    others = len(rest) - uppers - spaces - continuations
+    return len(data) - len(rest), uppers, spaces, continuations, others
+
+
+def add_counts(first: ClassCounts, second: ClassCounts) -> ClassCounts:
+    return tuple(map(operator.add, first, second))
+
+
+def name_and_version(label: str) -> tuple[str, int]:
+    """Return the estimator that a stored label stands for."""
+    name, _, version = (label or _FORMAT_1_LABEL).rpartition("@")
+    return name, int(version)
+
+
+def _weighted(counts: ClassCounts, model: str) -> float:
+    total: float = sum(map(operator.mul, counts, _weights_of(model)))
+    return total
 
 
 @lru_cache(maxsize=1024)

@@ -47,6 +47,7 @@ class BlockUse(NamedTuple):
     block: str
     kind: str
     declared: str
+    estimator: str
     materialized: int
     exposure: int
     calls: int

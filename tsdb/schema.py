@@ -162,10 +162,11 @@ SPEND = Measurement(
     ends_in_maximum=True,
 )
 # `uses` counts the calls to an MCP server, or the times that a `listed` skill was listed.
+# Sizes under different values of `estimator` must not be added. Empty is UTF-8 bytes / 4.
 BLOCK = Measurement(
     "agentteam_block",
     "detail",
-    (*_OWNER, "block", "class", "declared"),
+    (*_OWNER, "block", "class", "declared", "estimator"),
     ("materialized", "exposure", "calls", "uses"),
 )
 # `fact` is gap (`<origin> <code>`), task (a fingerprint), untied (a root call in the Run's session

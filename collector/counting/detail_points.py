@@ -130,13 +130,14 @@ class DetailPoints:
         for block in detail.entered:
             add(BLOCK, _labels(owner, block), at, (block.size, 0, 0, block.kind == "listed"), sign)
         for id in detail.used:
-            add(BLOCK, (*owner, label_of(id), "controllable", ""), at, (0, 0, 0, 1), sign)
+            add(BLOCK, (*owner, label_of(id), "controllable", "", ""), at, (0, 0, 0, 1), sign)
         if exposed:
             for block in detail.held:
                 add(BLOCK, _labels(owner, block), at, (0, block.size, 1, 0), sign)
             for id, size in detail.tool_output.items():
-                add(BLOCK, (*owner, id, "conversation", ""), at, (0, size, 1, 0), sign)
+                labels = (*owner, id, "conversation", "", detail.estimator)
+                add(BLOCK, labels, at, (0, size, 1, 0), sign)
 
 
 def _labels(owner: _Owner, block: Block) -> tuple[str, ...]:
-    return (*owner, block.id, block.kind, "yes" if block.declared else "")
+    return (*owner, block.id, block.kind, "yes" if block.declared else "", block.estimator)

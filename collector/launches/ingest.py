@@ -5,14 +5,17 @@ import zlib
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from agentteam.collector.counting.recorder import CallRecorder
 from agentteam.collector.counting.unlisted_calls import session_turn
 from agentteam.collector.state.launches import Carried, StoredLaunch, launch_key
-from agentteam.core import limits
+from agentteam.core import estimator, limits
 from agentteam.core.errors import InputError
 from agentteam.core.model import blocks, quality
-from agentteam.core.model.blocks import Block, estimate_tokens
+from agentteam.core.model.blocks import Block, PartClass
 from agentteam.core.model.events import (
+    CarriedBlock,
     ContextEvent,
     ControlsEvent,
     Event,
@@ -158,21 +161,25 @@ class EventBatch:
             raise InputError(f"`runtime`: at most {limits.RUNTIMES} different names are kept")
         self._runtimes.add(runtime)
 
-    def _measure(self, event: ContextEvent | TaskEvent) -> tuple[int, str]:
+    def _measure(
+        self, id: str, kind: PartClass, event: ContextEvent | TaskEvent, launch: StoredLaunch
+    ) -> Block:
         if event.text is None:
-            return event.size or 0, event.content or ""
-        return estimate_tokens(event.text), self._ctx.key.fingerprint(event.text)
+            return _as_sent(id, kind, event)
+        size = estimator.estimate_tokens(event.text, launch.model)
+        return Block(id, kind, size, self._ctx.key.fingerprint(event.text), False, estimator.LABEL)
 
     def _context(self, event: ContextEvent, launch: StoredLaunch, at: int) -> None:
-        size, content = self._measure(event)
-        content = content if event.kind == "controllable" else ""
-        self._declare(launch, at, Block(event.block, event.kind, size, content, declared=True))
+        block = self._measure(event.block, event.kind, event, launch)
+        content = block.content if event.kind == "controllable" else ""
+        self._declare(launch, at, replace(block, content=content, declared=True))
 
     def _task(self, event: TaskEvent, launch: StoredLaunch, at: int) -> None:
-        size, content = self._measure(event)
-        identity = blocks.TASK_UNAVAILABLE if event.attachments or not content else content
+        block = self._measure(blocks.TASK, "required_payload", event, launch)
+        is_known = block.content and not event.attachments
+        identity = block.content if is_known else blocks.TASK_UNAVAILABLE
         launch.sends_task = True
-        self._declare(launch, at, Block(blocks.TASK, "required_payload", size), (identity,))
+        self._declare(launch, at, replace(block, content=""), (identity,))
 
     def _declare(
         self, launch: StoredLaunch, at: int, block: Block, tasks: tuple[str, ...] = ()
@@ -205,7 +212,7 @@ class EventBatch:
             return
         carried = None
         if event.blocks is not None and recorder.keeps(at):
-            made = [(Block(b.block, b.kind, b.size, b.content or ""), b) for b in event.blocks]
+            made = [(_as_sent(b.block, b.kind, b), b) for b in event.blocks]
             carried = Carried(
                 held=tuple(block for block, _ in made if block.kind != "listed"),
                 entered=tuple(block for block, sent in made if sent.fresh),
@@ -276,3 +283,9 @@ class EventBatch:
         if not sure:
             call.flags |= quality.AMBIGUOUS_COUNTER
         return step
+
+
+def _as_sent(id: str, kind: PartClass, event: ContextEvent | TaskEvent | CarriedBlock) -> Block:
+    """Return a block that its sender measured."""
+    label = event.estimator or estimator.SENDER_LABEL
+    return Block(id, kind, event.size or 0, event.content or "", False, label)

@@ -1,11 +1,8 @@
-"""Context blocks: their ids, their classes, and how their size is estimated."""
+"""Context blocks: their ids and their classes."""
 
-from typing import Final, Literal
+from typing import Literal
 
 from msgspec import Struct
-
-ESTIMATOR: Final = "utf8-bytes/4"
-ESTIMATOR_VERSION: Final = 1
 
 BlockClass = Literal["controllable", "required_payload", "runtime"]
 # Beside the blocks: a tool's output in the conversation, and a skill's line in the listing.
@@ -31,13 +28,11 @@ TASK_UNAVAILABLE = "unavailable"
 
 
 class Block(Struct, frozen=True, array_like=True, gc=False):
+    """One named piece of context. The state stores the fields by position."""
+
     id: str
     kind: PartClass
     size: int
     content: str = ""  # a keyed fingerprint, for controllable blocks
     declared: bool = False  # named by an orchestrator, so readable in a portable report
-
-
-def estimate_tokens(text: str) -> int:
-    size = len(text) if text.isascii() else len(text.encode("utf-8", "surrogatepass"))
-    return (size + 3) // 4
+    estimator: str = ""  # what gave `size`: one of the labels in `core.estimator`

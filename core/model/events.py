@@ -23,6 +23,8 @@ Id = Annotated[str, Field(min_length=1, max_length=limits.ID_CHARACTERS)]
 IdOrNumber = Id | int
 Count = Annotated[int, Field(ge=0, le=limits.TOKENS_PER_OBSERVATION)]
 Fingerprint = Annotated[str, Field(pattern=r"^[0-9a-f]{8}:[0-9a-f]{32}$", max_length=41)]
+# The product's own senders say this of a `size`. A size without it is the sender's own measure.
+Estimator = Literal["character-classes@1"]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -64,6 +66,7 @@ class ContextEvent(_Event):
     kind: Annotated[BlockClass, Field(alias="class")]
     text: str | None = None
     size: Count | None = None
+    estimator: Estimator | None = None
     content: Fingerprint | None = None
 
     def __post_init__(self) -> None:
@@ -79,6 +82,7 @@ class TaskEvent(_Event):
     launch: Id
     text: str | None = None
     size: Count | None = None
+    estimator: Estimator | None = None
     content: Fingerprint | None = None
     attachments: Count = 0
 
@@ -138,6 +142,7 @@ class CarriedBlock(Strict):
     block: Name
     kind: Annotated[Literal[BlockClass, "listed"], Field(alias="class")]
     size: Count
+    estimator: Estimator | None = None
     content: Fingerprint | None = None
     fresh: bool = False  # put into context for this turn, not carried over from the last
 

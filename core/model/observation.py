@@ -51,6 +51,7 @@ class Detail(Struct, array_like=True, gc=False):
     tasks: tuple[str, ...] = ()  # task fingerprints since then
     after_compaction: bool = False
     root_session: int = 0  # for a sub-agent that has a session of its own
+    estimator: str = ""  # what sized `tool_output`: one of the labels in `core.estimator`
 
 
 class Placement(Struct, array_like=True, gc=False):

@@ -60,6 +60,11 @@ def ratio(above: str, below: str, only: str) -> Callable[[Scope], str]:
     return lambda scope: f"{scope.total(above, only)} / ({scope.total(below, only)} > 0)"
 
 
+def with_estimator(query: str) -> str:
+    """Name the estimator of the sizes that format 1 stored, which have no such label."""
+    return f'label_replace({query}, "estimator", "utf8-bytes/4@1", "estimator", "")'
+
+
 COUNTED, LISTED, IN_A_RUN = 'kind!="none"', 'kind=~"invocation|call"', 'run!=""'
 INPUT = Figure("Input", field("usage_input", COUNTED), description="With cache reads and writes.")
 OUTPUT = Figure("Output", field("usage_output", COUNTED), description="With reasoning.")
@@ -87,6 +92,7 @@ PER_CALL = Figure(
 )
 ROOT_CALLS = field("activity_observations", IN_A_RUN, 'origin="root"')
 EACH_RUN = Scope(WHOLE_RANGE, "host, agent, runtime, run")
+EACH_BLOCK = "block, class, estimator"
 RUN_COUNT = Figure(
     "Runs with root calls", lambda scope: f"count({ROOT_CALLS(scope._replace(by='host, run'))} > 0)"
 )
@@ -95,10 +101,12 @@ ROOT_INPUT = Figure(
     field("activity_input", IN_A_RUN, 'origin="root"'),
     description="Root calls that are tied to a recorded launch.",
 )
+CONTROLLABLE = field("block_exposure", IN_A_RUN, 'class="controllable"')
 EXPOSURE = Figure(
     "Controllable exposure (estimate)",
-    field("block_exposure", IN_A_RUN, 'class="controllable"'),
-    description="A block's estimated size times the root calls whose context held it.",
+    lambda scope: with_estimator(CONTROLLABLE(scope._replace(by="estimator"))),
+    description="A block's estimated size times the root calls whose context held it. "
+    "Each estimator has a figure of its own.",
 )
 
 
@@ -253,7 +261,7 @@ DASHBOARDS = [
         [
             table(
                 f"Blocks by {name} (estimate)",
-                f"topk(50, {nonzero('block, class', f'block_{stored}', IN_A_RUN)})",
+                with_estimator(f"topk(50, {nonzero(EACH_BLOCK, f'block_{stored}', IN_A_RUN)})"),
                 stored,
             )
             for name, stored in (("exposure", "exposure"), ("materialized size", "materialized"))

@@ -201,6 +201,11 @@ def _partial_flags(launch: LaunchRecord, owner: Owner, horizon: int) -> list[Fla
     return [flag for cause in causes for flag in also_for(cause, ("input", "output"))]
 
 
+def mixed_estimators_flag(field: str) -> Flag:
+    reason = "Some sizes come from another estimator, so they are listed apart and not added."
+    return Flag("limited", field, reason, "mixed_estimators")
+
+
 def measure_flags(owners: list[Owner]) -> Iterator[Flag]:
     """Yield why a measure of these Runs or sessions, taken together, is missing or short."""
     calls, context = root_calls(owners), ContextUse(owners)
@@ -220,6 +225,10 @@ def measure_flags(owners: list[Owner]) -> Iterator[Flag]:
                 "unreported_cache_read",
             )
     advice = "Update the runtime, start it with `agentteam token run`, or declare its blocks."
+    if context.is_mixed:
+        for field in ("compiled", "controllable", "requiredPayload", "controllableExposure"):
+            yield mixed_estimators_flag(field)
+        return
     if state := context.sizes_state:
         reason = "The log does not show every block of context."
         for field in ("compiled", "controllable", "requiredPayload"):

@@ -1,16 +1,20 @@
 """The block ledger: what was put into context, and how many root calls carried it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Literal, cast
 
-from agentteam.core import limits
+from agentteam.core import estimator, limits
 from agentteam.core.model import blocks
 from agentteam.core.model.blocks import BlockClass
+from agentteam.core.model.offers import unused
 from agentteam.core.model.quality import State
+from agentteam.queries.detail import BlockUse
 
 from .grouping import Owner, root_calls
 from .model import (
     ContextSizes,
+    Estimator,
     Ledger,
     LedgerRow,
     Opportunity,
@@ -36,12 +40,20 @@ class _Row:
 
 
 class ContextUse:
-    """The context of some Runs and sessions together."""
+    """The context of some Runs and sessions together, in the sizes of one estimator (C5).
 
-    def __init__(self, owners: Sequence[Owner]) -> None:
-        self._calls = root_calls(owners)
+    That is the estimator whose label is given, or else the one that sized most of the context.
+    """
+
+    def __init__(self, owners: Sequence[Owner], label: str | None = None) -> None:
+        self._owners, self._calls = owners, root_calls(owners)
+        self._uses = [use for owner in owners for use in owner.blocks]
+        sized = [use for use in self._uses if use.materialized or use.calls]
+        self._label = _main_estimator(sized) if label is None else label
+        self.label = self._label if sized else None  # None if nothing has a size
+        self._apart = [use for use in sized if use.estimator != self._label]
         self._rows: dict[tuple[str, str], _Row] = {}
-        for use in (use for owner in owners for use in owner.blocks):
+        for use in (use for use in self._uses if use.estimator == self._label):
             if (row := self._rows.get((use.kind, use.block))) is None:
                 row = self._rows[use.kind, use.block] = _Row()
             row.materialized += use.materialized
@@ -60,12 +72,17 @@ class ContextUse:
         self._whole = bool(self._calls.exposed) or self._declared
 
     @property
+    def is_mixed(self) -> bool:
+        """Whether some blocks are left out, because another estimator sized them."""
+        return any(map(_is_block, self._apart))
+
+    @property
     def sizes_state(self) -> State | None:
         """Why the sizes are missing or short, or None if they are complete."""
         if not self._blocks and not self._whole:
             return "unsupported"
         complete = self._declared or 0 < self._calls.exposed == self._calls.observations
-        return None if complete else "limited"
+        return None if complete and not self.is_mixed else "limited"
 
     @property
     def exposure_state(self) -> State | None:
@@ -73,13 +90,14 @@ class ContextUse:
         calls = self._calls
         if not calls.exposed and not any(row.calls for row in self._of("controllable")):
             return "unsupported"
-        return None if calls.exposed == calls.observations else "limited"
+        return None if calls.exposed == calls.observations and not self.is_mixed else "limited"
 
     def sizes(self) -> ContextSizes:
         """Add up the blocks by class."""
 
         def materialized(rows: list[_Row]) -> int | None:
-            return sum(row.materialized for row in rows) if rows or self._whole else None
+            is_known = rows or (self._whole and not self.is_mixed)
+            return sum(row.materialized for row in rows) if is_known else None
 
         exposure = sum(row.exposure for row in self._of("controllable"))
         return ContextSizes(
@@ -87,10 +105,17 @@ class ContextUse:
             controllable=materialized(self._of("controllable")),
             required_payload=materialized(self._of("required_payload")),
             controllable_exposure=None if self.exposure_state == "unsupported" else exposure,
+            estimator=self._estimator(),
         )
 
     def ledger(self, most: int = limits.LEDGER_ROWS) -> Ledger:
-        """List the `most` largest blocks and tools."""
+        """List the `most` largest blocks and tools, and apart from them other estimators'."""
+        ledger = self._own_ledger(most)
+        labels = sorted({use.estimator for use in self._apart})
+        ledger.others = [ContextUse(self._owners, label)._own_ledger(most) for label in labels]
+        return ledger
+
+    def _own_ledger(self, most: int) -> Ledger:
         rows = [
             LedgerRow(
                 id=id,
@@ -114,14 +139,16 @@ class ContextUse:
         ]
         input = self._calls.input if self._calls.observations else None
         explained = sum(row.exposure for row in self._rows.values())
+        is_whole = explained and not any(use.exposure for use in self._apart)
         states = {"materialized": self.sizes_state, "exposure": self.exposure_state}
         return Ledger(
+            estimator=self._estimator(),
             limited=[key for key, state in states.items() if state],
             truncated=max(len(rows), len(tools)) > most,
             blocks=rows[:most],
             tool_output=tools[:most],
             input=input,
-            unexplained=input - explained if input is not None and explained else None,
+            unexplained=input - explained if input is not None and is_whole else None,
         )
 
     def opportunities(self) -> list[Opportunity]:
@@ -138,22 +165,24 @@ class ContextUse:
         return [*top, *list(self._unused(controllable))[: limits.LEDGER_ROWS]]
 
     def _unused(self, controllable: list[tuple[str, _Row]]) -> Iterator[Opportunity]:
-        # OpenCode names a server's tools `<server>_<tool>`.
-        called = [id.removeprefix(blocks.TOOL) for kind, id in self._rows if kind == "conversation"]
-        for id, row in controllable:
-            if id.startswith(blocks.MCP) and not (row.uses or row.declared):
-                prefix = f"{id.removeprefix(blocks.MCP)}_"
-                if not any(tool.removeprefix("mcp__").startswith(prefix) for tool in called):
-                    yield self._opportunity("unused_mcp_server", id, row)
-        loaded = {id for kind, id in self._blocks}
-        loaded |= {id for (kind, id), row in self._rows.items() if kind != "listed" and row.uses}
-        for (kind, id), row in sorted(self._rows.items(), key=_largest_first):
-            # A plugin's skill is listed as `plugin:name`, and loaded from a folder called `name`.
-            if kind == "listed" and not {id, blocks.SKILL + id.rpartition(":")[2]} & loaded:
-                size = row.materialized // max(row.uses, 1)
-                yield Opportunity(
-                    kind="unused_skill", id=id, size=size, exposure=None, share_of_input=None
-                )
+        """Yield the servers and skills that no conversation used, sub-agents included (E6)."""
+        used = {
+            use.block
+            for use in self._uses
+            if use.kind != "listed" and (use.uses or not use.block.startswith(blocks.MCP))
+        }
+        used.update(*(_servers_of(id) for id in list(used) if id.startswith(blocks.TOOL)))
+        servers = {id: row for id, row in controllable if id.startswith(blocks.MCP)}
+        for id in unused(servers, used):
+            if not servers[id].declared:
+                yield self._opportunity("unused_mcp_server", id, servers[id])
+        rows = sorted(self._rows.items(), key=_largest_first)
+        listed = {id: row for (kind, id), row in rows if kind == "listed"}
+        for id in unused(listed, used):
+            size = listed[id].materialized // max(listed[id].uses, 1)
+            yield Opportunity(
+                kind="unused_skill", id=id, size=size, exposure=None, share_of_input=None
+            )
 
     def _opportunity(
         self, kind: Literal["exposure", "unused_mcp_server"], id: str, row: _Row
@@ -168,6 +197,10 @@ class ContextUse:
             else None,
         )
 
+    def _estimator(self) -> Estimator:
+        name, version = estimator.name_and_version(self._label)
+        return Estimator(name=name, version=version)
+
     def _of(self, wanted: str) -> list[_Row]:
         return [row for (kind, _), row in self._blocks.items() if kind == wanted]
 
@@ -175,6 +208,26 @@ class ContextUse:
         """Return a block's exposure, which is zero only if every call's context is known."""
         calls = self._calls
         return row.exposure if row.calls or 0 < calls.exposed == calls.observations else None
+
+
+def _servers_of(tool: str) -> list[str]:
+    """Return each server that a tool may belong to, as OpenCode names it `<server>_<tool>`."""
+    name = tool.removeprefix(blocks.TOOL)
+    if name.startswith("mcp__"):
+        return [blocks.MCP + name.split("__")[1]]
+    return [blocks.MCP + name[:end] for end, character in enumerate(name) if character == "_"]
+
+
+def _is_block(use: BlockUse) -> bool:
+    return use.kind not in ("conversation", "listed")
+
+
+def _main_estimator(sized: list[BlockUse]) -> str:
+    """Return the label of the estimator that sized most of the blocks, or else of the rest."""
+    sizes: Counter[str] = Counter()
+    for use in list(filter(_is_block, sized)) or sized:
+        sizes[use.estimator] += use.exposure + use.materialized
+    return max(sorted(sizes), key=sizes.__getitem__, default=estimator.LABEL)
 
 
 def _largest_first(item: tuple[tuple[str, str], _Row]) -> tuple[int, int, tuple[str, str]]:

@@ -4,7 +4,8 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from agentteam.core.model.blocks import ESTIMATOR, ESTIMATOR_VERSION, BlockClass
+from agentteam.core import estimator
+from agentteam.core.model.blocks import BlockClass
 from agentteam.core.model.observation import Origin
 from agentteam.core.model.quality import Flag
 from agentteam.reports.comparison.fingerprints import Comparability
@@ -78,6 +79,13 @@ class Unattributed(Bounded, kw_only=True):
     by_reason: list[Share]
 
 
+class Estimator(_Model, kw_only=True):
+    """The method by which sizes were estimated."""
+
+    name: str = estimator.NAME
+    version: int = estimator.VERSION
+
+
 class ContextSizes(_Model, kw_only=True):
     """Estimated sizes of context by class, which are never added to measured tokens."""
 
@@ -85,6 +93,7 @@ class ContextSizes(_Model, kw_only=True):
     controllable: int | None
     required_payload: int | None
     controllable_exposure: int | None
+    estimator: Estimator = field(default_factory=Estimator)
 
 
 class LedgerRow(_Model, kw_only=True):
@@ -107,13 +116,6 @@ class ToolOutput(_Model, kw_only=True):
     exposure: int | None
 
 
-class Estimator(_Model, kw_only=True):
-    """The method by which sizes were estimated."""
-
-    name: str = ESTIMATOR
-    version: int = ESTIMATOR_VERSION
-
-
 class Ledger(Bounded, kw_only=True):
     """The estimated sizes of blocks and tool output, largest exposure first."""
 
@@ -123,6 +125,8 @@ class Ledger(Bounded, kw_only=True):
     tool_output: list[ToolOutput]
     input: int | None  # the measured input of the calls that this ledger explains
     unexplained: int | None  # that input less every exposure; below zero when estimates run high
+    # Sizes from other estimators, which are never summed with these (C5).
+    others: list["Ledger"] = []
 
 
 class Opportunity(_Model, kw_only=True):

@@ -25,6 +25,7 @@ from .flags import (
     UNATTRIBUTED_OUTPUT,
     disabled_flags,
     gaps_outside_runs,
+    mixed_estimators_flag,
     run_flags,
     scope_flags,
     session_flags,
@@ -85,7 +86,8 @@ def analysis_report(
     owners = [run_owners[launch.run] for launch in launches]
     sessions = [session_of(label, owner, refs, of_scope) for label, owner in session_owners.items()]
     sessions.sort(key=lambda row: (-(row.input or 0), row.started_at, row.agent))
-    context = ContextUse([*owners, *session_owners.values()])
+    # The summary's sizes are the Runs' alone, and an export names one estimator for all.
+    context = ContextUse([*owners, *session_owners.values()], ContextUse(owners).label)
     summary = _summary(data, owners, list(session_owners.values()), disabled)
     if disabled:
         quality += disabled_flags()
@@ -115,6 +117,8 @@ def analysis_report(
     if ledger.truncated:
         reason = f"The ledger lists only its {limits.LEDGER_ROWS:,} largest rows."
         quality.append(Flag("limited", "ledger", reason, "ledger_limit"))
+    if ledger.others:
+        quality.append(mixed_estimators_flag("ledger"))
     report = Analysis(
         snapshot_at=iso(now),
         scope=scope,

@@ -129,7 +129,8 @@ def _has_ledger(report: Portable) -> bool:
 
 
 def _may_lack_rows(report: Portable) -> bool:
-    return report.ledger.truncated or ledger_lacks(report.data_quality, "compiled")
+    is_mixed = any(flag.code == "mixed_estimators" for flag in report.data_quality)
+    return report.ledger.truncated or is_mixed or ledger_lacks(report.data_quality, "compiled")
 
 
 def _blocks(report: Portable) -> dict[_Key, _Figures]:

@@ -19,6 +19,7 @@ _BY_CODE = {code: gap.reason for code, gap in quality.GAPS_BY_CODE.items()} | {
     "detail_not_kept": "Part of the usage has no detail.",
     "incomplete_runs": "Root input is a lower bound.",
     "ledger_limit": "The ledger's smallest rows are left out.",
+    "mixed_estimators": "Sizes from another estimator are left out.",
     "no_call_id": "Calls without an id cannot be counted.",
     "no_runs": "No call belongs to a recorded launch.",
     "query_limit": "The query was cut short.",

@@ -1,18 +1,19 @@
 """The context blocks in a Claude Code log."""
 
 import os
+import re
 from contextlib import suppress
 from typing import Any
 
-from msgspec import Raw
-
 from agentteam.core.model import blocks
-from agentteam.core.model.blocks import Block
+from agentteam.core.model.offers import CLAUDE_SKILLS
 from agentteam.runtimes.logs.context import (
     Context,
     ContextState,
+    Measured,
     blocks_used_by,
     mcp_block_of,
+    named_block,
     text_of,
 )
 from agentteam.runtimes.logs.fields import ODD_RECORD, unpack
@@ -30,11 +31,14 @@ FILE_IDS = {
     "AutoMem": "instructions.memory",
 }
 _SHAPES_KEPT = 8
+_MAY_USE = re.compile(rb'"Skill"|"SlashCommand"|"mcp__|McpResourceTool"|SKILL\.md')
+_COMMAND = re.compile(rb'(?!.*"tool_result").*?<command-name>/?([^<]+)</command-name>')
+_COMMAND_WITHIN = 400  # bytes from the start of a message
 
 
 class ClaudeContextState(ContextState, kw_only=True):
     # A request's system prompt and tools are logged once, and then named by their hash.
-    shapes: dict[str, tuple[list[Block], list[Block]]] = {}
+    shapes: dict[str, tuple[list[Measured], list[Measured]]] = {}
     shape: str = ""
 
 
@@ -48,11 +52,13 @@ class ClaudeContext(Context):
             if line.type == "attachment":
                 self._attachment(unpack(line.attachment), text_of(unpack(line.rendered)), turn)
             elif line.type == "user" and line.message:
+                self.state.used += skills_invoked_in(line)
                 self._user(line, unpack(line.message.content), turn)
             elif line.type == "assistant" and line.message:
+                self.state.used += skills_invoked_in(line)
                 for part in unpack(line.message.content) or ():
                     if isinstance(part, dict) and part.get("type") == "tool_use":
-                        self.call_tool(part["id"], part["name"])
+                        self.call_tool(part["id"], part["name"], part.get("input"))
             elif line.type == "api-request-shape":
                 self._shape(line.shape_hash or "", unpack(line.shape))
             elif line.type == "api-request":
@@ -101,7 +107,7 @@ class ClaudeContext(Context):
             self._instructions(attachment["content"])
         elif kind == "skill_listing":
             self.add(blocks.SKILLS_LISTING, "controllable", attachment["content"])
-            self.list_skills(attachment["content"], attachment.get("names"))
+            self.list_skills(attachment["content"], attachment.get("names"), CLAUDE_SKILLS)
         elif kind == "invoked_skills":
             for skill in attachment["skills"]:
                 self.add(blocks.SKILL + skill["name"], "controllable", skill["content"])
@@ -146,15 +152,22 @@ class ClaudeContext(Context):
 
 
 def blocks_used_in(line: Line) -> list[str]:
-    """Return the skills and MCP servers that an assistant line's tool calls use."""
-    content = bytes(line.message.content) if line.message else b""
-    used = []
-    if b'"Skill"' in content or b'"mcp__' in content:
+    """Return the skills and MCP servers that a user's or an assistant's line uses."""
+    used = skills_invoked_in(line)
+    if line.type == "assistant" and line.message and _MAY_USE.search(line.message.content):
         with suppress(*ODD_RECORD):
-            for part in unpack(Raw(content)):
+            for part in unpack(line.message.content):
                 if part["type"] == "tool_use":
                     used += blocks_used_by(part["name"], part.get("input"))
     return used
+
+
+def skills_invoked_in(line: Line) -> list[str]:
+    """Return the skill that a slash command starts, or that an answer was written under."""
+    if line.type != "user" or line.message is None:
+        return named_block(blocks.SKILL, line.attribution_skill)
+    command = _COMMAND.match(line.message.content, 0, _COMMAND_WITHIN)
+    return named_block(blocks.SKILL, command[1].decode(errors="replace")) if command else []
 
 
 def server_block(server: str) -> str:

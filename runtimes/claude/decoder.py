@@ -87,8 +87,6 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             kind = line.type
             if kind == "assistant":
                 self._assistant(line)
-                if self.job.detailed and (context is None or line.is_sidechain):
-                    state.used += blocks_used_in(line)
             elif kind == "user":
                 if not state.has_request_ids:
                     self._count_user_line(line)
@@ -112,6 +110,8 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
                 state.stamp = line.timestamp
             if context is not None and not line.is_sidechain:
                 context.follow(line, state.turn)
+            elif self.job.detailed and line.message is not None:
+                state.used += blocks_used_in(line)
         state.at = self.ctx.time(state.stamp) or state.at
 
     def note_version(self, version: str) -> None:
@@ -248,7 +248,7 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
             if state.snapshots and not line.request_ref and not call.flags & COPY:
                 self._close_snapshots(call.at)
             if self._context is not None and origin == "root":
-                call.detail = self._context.detail_of_call(state.version, state.turn)
+                call.detail = self._context.detail_of_call(state.version, state.turn, call.model)
             elif self.job.detailed:
                 call.detail = self.side_detail()
             if origin == "compaction":  # its boundary follows within seconds

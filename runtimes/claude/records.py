@@ -1,5 +1,7 @@
 """The fields of a Claude Code log line that matter. `Raw` ones are decoded only when needed."""
 
+from typing import Any
+
 from msgspec import Raw, Struct
 
 from agentteam.runtimes.logs.fields import ABSENT, Count, Whole
@@ -90,6 +92,7 @@ class Line(Struct, rename="camel", gc=False):
     shape_hash: str | None = None
     data: "Progress | None" = None
     tool_use_result: Raw = ABSENT
+    attribution_skill: Any = None
 
 
 class Progress(Struct, rename="camel", gc=False):

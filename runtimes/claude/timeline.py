@@ -45,7 +45,6 @@ class _Line(records.Line, gc=False):
     data: _Progress | None = None
     git_branch: Any = None
     agent_id: Any = None
-    attribution_skill: Any = None
     parent_tool_use_id: Any = msgspec.field(default=None, name="parentToolUseID")
     compact_metadata: Raw = ABSENT
     microcompact_metadata: Raw = ABSENT

@@ -10,6 +10,7 @@ from msgspec import Raw, Struct
 
 from agentteam.core.decoding import decode_json
 from agentteam.core.model import blocks
+from agentteam.core.model.offers import BUILT_IN_SERVERS, CLAUDE_AGENTS, CLAUDE_SKILLS
 from agentteam.core.model.timeline import (
     AGENT,
     MODEL_TEXT,
@@ -31,18 +32,6 @@ from agentteam.runtimes.logs.timeline import (
 from .context import FILE_IDS, INJECTED, SKILL_BODY, server_block
 from .records import Line
 
-# The log does not mark the skills that ship with Claude Code, nor, in older releases, its agents.
-_BUILT_IN_SKILLS = frozenset((
-    "batch", "claude-api", "claude-developer-platform", "claude-in-chrome", "code-review",
-    "dataviz", "debug", "fewer-permission-prompts", "init", "insights", "keybindings-help",
-    "less-permission-prompts", "loop", "plugin-authoring", "pr-comments", "review", "run",
-    "schedule", "security-review", "simplify", "statusline", "team-onboarding", "update-config",
-    "verify", "workflow-authoring",
-))  # fmt: skip
-_BUILT_IN_AGENTS = (
-    "Bash", "Explore", "Plan", "claude", "claude-code-guide", "general-purpose", "statusline-setup",
-)  # fmt: skip
-_BUILT_IN_SERVERS = ("mcp.ide", "mcp.claude-in-chrome")
 # Thinking is logged as a summary, but its signature holds all of it, encrypted.
 _SIGNATURE_OVERHEAD, _SIGNATURE_PER_TOKEN = 250, 5
 _SLASH_COMMAND = re.compile(r"<command-name>/?([^<]+)</command-name>")
@@ -181,11 +170,11 @@ class ClaudeConversation(ConversationBuilder):
             ]
         elif kind == "skill_listing":
             pieces = [
-                (blocks.SKILLS_LISTING, entry, name, _own(blocks.SKILL, name, _BUILT_IN_SKILLS))
+                (blocks.SKILLS_LISTING, entry, name, _own(blocks.SKILL, name, CLAUDE_SKILLS))
                 for name, entry in listing_entries(attachment["content"], attachment.get("names"))
             ]
         elif kind == "agent_listing_delta":
-            built_in = attachment.get("builtInTypes", _BUILT_IN_AGENTS)
+            built_in = attachment.get("builtInTypes", CLAUDE_AGENTS)
             pieces = [
                 (blocks.AGENTS_LISTING, entry, name, _own(AGENT, name, built_in))
                 for name, entry in zip(
@@ -198,7 +187,7 @@ class ClaudeConversation(ConversationBuilder):
         elif kind == "mcp_instructions_delta":
             servers = map(server_block, attachment["addedNames"])
             pieces = [
-                (server, text, "", _own("", server, _BUILT_IN_SERVERS))
+                (server, text, "", _own("", server, BUILT_IN_SERVERS))
                 for server, text in zip(servers, attachment["addedBlocks"], strict=True)
             ]
         elif kind == "deferred_tools_delta":
@@ -207,7 +196,7 @@ class ClaudeConversation(ConversationBuilder):
                 server = mcp_block_of(name) or ""
                 names[server] = f"{names.get(server, '')}{name}\n"
             pieces = [
-                (server or blocks.SYSTEM_TOOLS, text, "", _own("", server, _BUILT_IN_SERVERS))
+                (server or blocks.SYSTEM_TOOLS, text, "", _own("", server, BUILT_IN_SERVERS))
                 for server, text in names.items()
             ]
         else:

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -14,17 +15,21 @@ from agentteam.runtimes.logs.context import (
     Context,
     blocks_used_by,
     mcp_block_of,
-    skills_read_by,
+    named_block,
     text_of,
 )
-from agentteam.runtimes.logs.fields import unpack
+from agentteam.runtimes.logs.fields import ODD_RECORD, unpack
 from agentteam.runtimes.logs.jsonl import open_log
+from agentteam.runtimes.logs.timeline import listing_entries
 
 from .records import DECODER, HistoryBase, Line, Payload
 from .spec import SPEC
 
 _PROJECT_DOC = "--- project-doc ---"
 _DEEPEST_FORK = 32
+# A listing names each skill's file in full, or under an alias such as `r0` for its root folder.
+_BUILT_IN_ROOT = re.compile(r"`[a-z](\d+)` = `[^`]*[/\\]\.system`")
+_SELECTED_SKILL = re.compile(rb"<skill>\\n<name>([^<]+)</name>")
 # Older releases do not label a message's parts, but start each kind in a fixed way.
 _KINDS_BY_START = {
     "# AGENTS.md instructions": "agents_md.instructions",
@@ -56,10 +61,8 @@ class CodexContext(Context):
                 if payload.replacement_history:
                     for item in decode_json(_history, bytes(payload.replacement_history)):
                         self._item(item, None)
-            elif payload.type == "item_completed" and b"McpToolCall" in bytes(payload.item)[:40]:
-                self.state.used.append(
-                    blocks.MCP + unpack(payload.item)["server"].replace("-", "_")
-                )
+            else:
+                self.state.used += blocks_used_in(payload)
 
     def inherit(self, path: str, base: HistoryBase, depth: int = 0) -> None:
         """Take a fork's starting context from its parent's log, since the fork copies nothing."""
@@ -78,7 +81,7 @@ class CodexContext(Context):
                 if line.payload and line.payload.history_base:
                     self.inherit(parent, line.payload.history_base, depth + 1)
                 self.follow(line, "")
-        self.detail_of_call("", "")  # these blocks entered the parent's context, not the fork's
+        self.detail_of_call("", "", "")  # these blocks entered the parent's context, not the fork's
 
     def _system(self, text: str) -> None:
         self.set_preamble("system", [self.block(blocks.SYSTEM_PROMPT, "runtime", text)])
@@ -93,8 +96,9 @@ class CodexContext(Context):
         elif kind.endswith("_call") and item.call_id:
             namespace, name = unpack(item.namespace) or "", unpack(item.name) or kind
             prefix = f"{namespace.removesuffix('__')}__" if mcp_block_of(namespace) else ""
-            self.call_tool(unpack(item.call_id), prefix + name)
-            self.state.used += skills_read_by(bytes(item.arguments or item.input))
+            self.call_tool(
+                unpack(item.call_id), prefix + name, unpack(item.arguments or item.input)
+            )
         elif kind.endswith("_call_output"):
             self.add_tool_output(unpack(item.call_id), text_of(unpack(item.output)))
 
@@ -124,7 +128,8 @@ class CodexContext(Context):
             self._instructions(text)
         elif kind == "host_skills.instructions":
             self.add(blocks.SKILLS_LISTING, "controllable", text)
-            self.list_skills(text.partition("### Available skills")[2].partition("\n### ")[0])
+            listing = text.partition("### Available skills")[2].partition("\n### ")[0]
+            self.list_skills(listing, built_in=built_in_skills(text))
         elif kind == "skills.selected_skill_instructions":
             name = re.search(r"<name>(.*?)</name>", text)
             self.add(blocks.SKILL + (name[1] if name else "unknown"), "controllable", text)
@@ -145,10 +150,24 @@ class CodexContext(Context):
 
 
 def blocks_used_in(item: Payload) -> list[str]:
-    """Return the skills and MCP servers that a tool call uses."""
-    name = unpack(item.namespace) or unpack(item.name)
-    servers = blocks_used_by(name, None) if isinstance(name, str) else []
-    return servers + skills_read_by(bytes(item.arguments or item.input))
+    """Return the skills and MCP servers that a tool call, an event or a message uses."""
+    with suppress(*ODD_RECORD):
+        if arguments := item.arguments or item.input:
+            return blocks_used_by(unpack(item.namespace) or unpack(item.name), unpack(arguments))
+        if item.type == "mcp_tool_call_end":
+            return named_block(blocks.MCP, unpack(item.invocation)["server"])
+        if item.type == "item_completed" and b"McpToolCall" in bytes(item.item)[:40]:
+            return named_block(blocks.MCP, unpack(item.item)["server"])
+        if item.type == "message" and (selected := _SELECTED_SKILL.search(item.content, 0, 200)):
+            return named_block(blocks.SKILL, selected[1].decode())
+    return []
+
+
+def built_in_skills(text: str) -> set[str]:
+    """Return the skills of a listing that ship with Codex, which keeps them under `.system`."""
+    places = ["/.system/", "\\.system\\", *(f" r{n}/" for n in _BUILT_IN_ROOT.findall(text))]
+    listing = text.partition("### Available skills")[2].partition("\n### ")[0]
+    return {name for name, entry in listing_entries(listing) if any(p in entry for p in places)}
 
 
 def split_instructions(text: str) -> tuple[str, str, str]:

@@ -106,7 +106,7 @@ class CodexDecoder(LogDecoder[Line, _State]):
                 self._settings(kind, payload)
             if context is not None and state.origin == "root":
                 context.follow(line, state.turn)
-            elif context is not None and (payload.arguments or payload.input):
+            elif context is not None:
                 state.used += blocks_used_in(payload)
         if state.last_call is not None and state.last_call.detail is not None:
             state.last_call = msgspec.structs.replace(state.last_call, detail=None)
@@ -283,7 +283,7 @@ class CodexDecoder(LogDecoder[Line, _State]):
         detail = None
         if self._context is not None:
             if state.origin == "root":
-                detail = self._context.detail_of_call(state.version, state.turn)
+                detail = self._context.detail_of_call(state.version, state.turn, model)
             else:
                 detail = self.side_detail()
                 detail.root_session = state.root_session

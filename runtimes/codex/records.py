@@ -76,6 +76,7 @@ class Payload(Struct, gc=False):
     input: Raw = ABSENT
     action: Raw = ABSENT
     item: Raw = ABSENT
+    invocation: Raw = ABSENT
     replacement_history: Raw = ABSENT
     labels: Raw = field(default=ABSENT, name="internal_chat_message_metadata_passthrough")
 

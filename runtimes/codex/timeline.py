@@ -10,6 +10,7 @@ from msgspec import Raw
 from agentteam.core.decoding import decode_json
 from agentteam.core.model import blocks
 from agentteam.core.model.observation import Observation
+from agentteam.core.model.offers import BUILT_IN_SERVERS
 from agentteam.core.model.timeline import (
     AGENT,
     MODEL_TEXT,
@@ -31,15 +32,12 @@ from agentteam.runtimes.logs.timeline import (
 from agentteam.runtimes.logs.timeline_reader import JsonlTimelineReader, LogFollower
 
 from . import records
-from .context import kind_of_text, split_instructions
+from .context import built_in_skills, kind_of_text, split_instructions
 from .decoder import CodexDecoder
 
 SHARED_SOURCES = False
 
 _THREAD_IN_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(.+?)\.jsonl")
-_BUILT_IN_SERVERS = ("mcp.codex_apps",)
-# A listing names each skill's file in full, or under an alias such as `r0` for its root folder.
-_BUILT_IN_ROOT = re.compile(r"`[a-z](\d+)` = `[^`]*[/\\]\.system`")
 _SCRIPTED_COMMAND = re.compile(r"""\bcmd["']?\s*:\s*(["'`])(.+?)(?<!\\)\1""", re.DOTALL)
 
 
@@ -49,7 +47,6 @@ class _Payload(records.Payload, gc=False):
     action: Raw = ABSENT
     summary: Raw = ABSENT
     message: Raw = ABSENT
-    invocation: Raw = ABSENT
     git: Raw = ABSENT
     agent_role: Raw = ABSENT
     thread_name: Raw = ABSENT
@@ -220,7 +217,7 @@ class _CodexTimeline(LogFollower[_Line]):
         elif kind == "tools.deferred_namespaces":
             for entry in re.split(r"\n(?=- \w+:|</tools>)", text):
                 server = mcp_block_of(entry.removeprefix("- ").partition(":")[0]) or ""
-                offers = "" if server in _BUILT_IN_SERVERS else server
+                offers = "" if server in BUILT_IN_SERVERS else server
                 builder.add(server or blocks.SYSTEM_TOOLS, entry, offers=offers)
         elif kind == "compaction.summary":
             builder.add(SUMMARY, text)
@@ -233,10 +230,9 @@ class _CodexTimeline(LogFollower[_Line]):
         head, heading, rest = text.partition("### Available skills")
         listing, next_heading, tail = rest.partition("\n### ")
         self._builder.add(blocks.SKILLS_LISTING, head + heading + next_heading + tail)
-        built_in = ["/.system/", "\\.system\\", *(f" r{n}/" for n in _BUILT_IN_ROOT.findall(head))]
+        built_in = built_in_skills(text)
         for name, entry in listing_entries(listing):
-            own = name and not any(place in entry for place in built_in)
-            offers = blocks.SKILL + name if own else ""
+            offers = blocks.SKILL + name if name and name not in built_in else ""
             self._builder.add(blocks.SKILLS_LISTING, entry, name, offers=offers)
 
 

@@ -245,11 +245,10 @@ class CopilotDecoder(LogDecoder[Event, _State]):
         state = self.state
         flags |= state.version_flag | (COPY if at < state.created else 0)
         call = call_of(usage, origin, at, flags, state, self.ctx)
-        if self._context is not None:
-            is_root = origin == "root"
-            call.detail = (
-                self._context.detail_of_call(state.version, "") if is_root else self.side_detail()
-            )
+        if self._context is not None and origin == "root":
+            call.detail = self._context.detail_of_call(state.version, "", call.model)
+        elif self._context is not None:
+            call.detail = self.side_detail()
         self.decoded.observations.append(call)
         return call
 

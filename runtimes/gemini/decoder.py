@@ -188,11 +188,13 @@ class GeminiDecoder(LogDecoder[Line, _State]):
             project=state.project,
         )
         if not is_repeat:
-            call.detail = self._detail()
+            call.detail = self._detail(call.model)
             state.call, state.call_at, state.request, state.finished_tools = line.id, at, "", []
         self.emit(call)
 
-    def _detail(self) -> Detail | None:
+    def _detail(self, model: str) -> Detail | None:
         if self._context is None:
             return None
-        return self.side_detail() if self.state.subagent else self._context.detail_of_call("", "")
+        if self.state.subagent:
+            return self.side_detail()
+        return self._context.detail_of_call("", "", model)

@@ -22,7 +22,7 @@ class KimiContext(Context):
         with self.reading():
             if (event := line.event) is not None:
                 if event.type == "tool.call":
-                    self.call_tool(event.tool_call_id, event.name)
+                    self.call_tool(event.tool_call_id, event.name, unpack(event.args))
                 elif event.type == "tool.result":
                     output = unpack(event.result).get("output")
                     self.add_tool_output(event.tool_call_id, text_of(output))
@@ -43,7 +43,9 @@ class KimiContext(Context):
             parts.append(self.block(id, "controllable", text))
         if listing:
             parts.append(self.block(blocks.SKILLS_LISTING, "controllable", listing))
-            self.list_skills(listing.partition("### Skill roots")[0])
+            for section, is_own in skill_sections(listing):
+                if is_own:
+                    self.list_skills(section)
         self.set_preamble("system", [self.block(blocks.SYSTEM_PROMPT, "runtime", prompt), *parts])
 
     def _message(self, message: dict[str, Any], turn: str) -> None:
@@ -55,6 +57,12 @@ class KimiContext(Context):
             self.add(blocks.SKILL + origin["skillName"], "controllable", text)
         elif kind == "injection":
             self.add(blocks.SYSTEM_NOTES, "runtime", text)
+
+
+def skill_sections(listing: str) -> list[tuple[str, bool]]:
+    """Cut a skills listing into its sections, each with whether it lists the user's own skills."""
+    sections = re.split(r"^(?=### )", listing, flags=re.MULTILINE)
+    return [(text, not text.startswith(("### Built-in", "### Skill roots"))) for text in sections]
 
 
 def split_system_prompt(prompt: str) -> tuple[str, list[tuple[str, str, bool]], str]:

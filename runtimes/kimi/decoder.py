@@ -208,7 +208,9 @@ class KimiDecoder(LogDecoder[Line, _State]):
         if key == state.reported or not self.job.detailed:
             detail = None  # after a call's first line, the context has moved on
         elif self._context is not None and origin == "root":
-            detail = self._context.detail_of_call(state.version, state.turn)
+            detail = self._context.detail_of_call(
+                state.version, state.turn, model or state.step_model
+            )
         else:
             detail = self.side_detail()
         if key == state.step:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -34,7 +33,7 @@ from agentteam.runtimes.logs.timeline import (
 from agentteam.runtimes.logs.timeline_reader import JsonlTimelineReader, LogFollower
 
 from . import records
-from .context import split_system_prompt
+from .context import skill_sections, split_system_prompt
 from .decoder import KimiDecoder
 
 SHARED_SOURCES = False
@@ -136,10 +135,9 @@ class _KimiTimeline(LogFollower[_Line]):
         for path, text, personal in files:
             part = blocks.USER_INSTRUCTIONS if personal else blocks.PROJECT_INSTRUCTIONS
             items.append(self._builder.preamble_item(part, text, path))
-        for section in re.split(r"^(?=### )", listing, flags=re.MULTILINE):
-            built_in = section.startswith(("### Built-in", "### Skill roots"))
+        for section, is_own in skill_sections(listing):
             for name, entry in listing_entries(section):
-                offers = blocks.SKILL + name if name and not built_in else ""
+                offers = blocks.SKILL + name if name and is_own else ""
                 items.append(
                     self._builder.preamble_item(blocks.SKILLS_LISTING, entry, name, offers)
                 )

@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from agentteam.core.model import blocks
-from agentteam.core.model.blocks import Block
 from agentteam.core.model.timeline import Item
 
-from .context import Context
+from .context import Context, Measured
 from .timeline import ConversationBuilder
 
 _LISTING = re.compile(r"<available_skills>\s*<skill>.*?</available_skills>", re.DOTALL)
@@ -39,7 +38,7 @@ def split_skill_listing(prompt: str) -> tuple[str, list[Piece]]:
     return prompt[: listing.start()] + prompt[listing.end() :], pieces
 
 
-def blocks_of(pieces: Iterable[Piece], context: Context) -> list[Block]:
+def blocks_of(pieces: Iterable[Piece], context: Context) -> list[Measured]:
     """Measure pieces as blocks, and tell the context which skills they list."""
     found = []
     for block, text, name, offers in pieces:

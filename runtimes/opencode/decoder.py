@@ -16,7 +16,7 @@ from agentteam.runtimes.logs.fields import ODD_RECORD, nano_usd, unpack
 from agentteam.runtimes.logs.jobs import Cursor, Decoded, Job
 from agentteam.runtimes.logs.project import UNKNOWN_AGENT, project_of
 
-from .context import OpenCodeContext
+from .context import OpenCodeContext, blocks_used_in
 from .records import Entry, Message, Part, Session, Step, Tokens
 
 RUNTIME = "opencode"
@@ -158,12 +158,19 @@ class SessionDecoder:
                 call.variant = zlib.crc32(entry.id.encode()) + 1
                 self.decoded.observations.append(call)
                 calls += 1
+        if calls and self._detailed and self._context is None:
+            self._note_uses(session, parts)
         if not steps and self.state.unfinished:  # refused before it began
             self._note_progress(blank, ctx.hash(f"{name} step 0"), False)
         if message.tokens is None and not parts and message.time.completed and message.finish:
             self._skip(entry.id, quality.UNKNOWN_FORMAT)
         if self._context is not None:
             self._context.follow_answer(parts, compaction=compaction and calls > 0)
+
+    def _note_uses(self, session: Session, parts: list[Part]) -> None:
+        """Note what a sub-agent's answer used, on the answer's last call."""
+        call = next(call for call in reversed(self.decoded.observations) if call.kind != "none")
+        call.detail = Detail(session.version, used=tuple(blocks_used_in(parts)))
 
     def _note_progress(self, blank: Observation, key: int, unfinished: bool) -> None:
         """Open a gap for a call that has begun, or close the gap once the call has numbers."""
@@ -183,7 +190,7 @@ class SessionDecoder:
             input, output, sure = input - min(tokens.input, 0), max(output, 0), False
         detail = Detail(session.version) if self._detailed else None
         if self._context is not None and blank.origin == "root":
-            detail = self._context.detail_of_call(session.version, "")
+            detail = self._context.detail_of_call(session.version, "", blank.model)
         return msgspec.structs.replace(
             blank,
             kind="invocation",

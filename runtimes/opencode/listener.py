@@ -53,6 +53,7 @@ class _Sessions:
 
     def _blocks(self, session: str, servers: list[str]) -> list[dict[str, object]] | None:
         # These load slowly, and the launch had to be found while OpenCode was sure to be running.
+        from agentteam.core import estimator
         from agentteam.core.home.keys import Key
 
         from .request_blocks import blocks_of
@@ -67,6 +68,7 @@ class _Sessions:
                 "block": block.id,
                 "class": block.kind,
                 "size": block.size,
+                "estimator": estimator.LABEL,
                 "content": block.content or None,
                 "fresh": block not in before,
             }

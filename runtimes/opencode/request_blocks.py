@@ -7,9 +7,10 @@ from collections import defaultdict
 from typing import Any
 
 from agentteam.core import limits
+from agentteam.core.estimator import estimate_tokens
 from agentteam.core.home.keys import Key
 from agentteam.core.model import blocks as ids
-from agentteam.core.model.blocks import Block, estimate_tokens
+from agentteam.core.model.blocks import Block
 
 from .spec import SPEC
 
@@ -18,11 +19,14 @@ _FILE = re.compile(r"^Instructions from: ((?:/|https?://).*)\n", re.M)
 _SERVER = re.compile(r'^  <server name="(.*?)">$.*?^  </server>$', re.M | re.S)
 _SKILL = re.compile(r"<skill>\s*<name>(.*?)</name>.*?</skill>", re.S)
 _LOCATION = re.compile(r"<location>.*</location>")
+_BUILT_IN = re.compile(r"<location>.*built-in(?:>|&gt;|%3E)</location>")
+_MODEL = re.compile(r"^You are powered by the model named (\S+)", re.M)
 _VENDOR = (ids.SYSTEM_PROMPT, ids.SYSTEM_NOTES, ids.SYSTEM_TOOLS)
 
 
 def blocks_of(system: str, tools: list[Any], servers: list[str], key: Key) -> list[Block]:
-    """Divide a request's system prompt and tools into blocks, and measure each block."""
+    """Divide a request's system prompt and tools into blocks, sized for the model that it names."""
+    model = named[1] if (named := _MODEL.search(system)) else ""
     texts: dict[str, str] = defaultdict(str)
     system, skills = _cut(system, "Skills provide specialized instructions", "</available_skills>")
     system, server_notes = _cut(system, "<mcp_instructions>", "</mcp_instructions>")
@@ -39,10 +43,11 @@ def blocks_of(system: str, tools: list[Any], servers: list[str], key: Key) -> li
         tool.pop("cache_control", None)
         definition = json.dumps(tool, ensure_ascii=False, separators=(",", ":"))
         texts[_owner(tool, servers)] += definition
-    blocks = [_measure(block, text, key) for block, text in texts.items() if text]
+    blocks = [_measure(block, text, model, key) for block, text in texts.items() if text]
     for skill in _SKILL.finditer(skills):
         name = (ids.SKILL + skill[1])[: limits.LABEL_CHARACTERS]
-        blocks.append(Block(name, "listed", estimate_tokens(skill[0])))
+        if not _BUILT_IN.search(skill[0]):
+            blocks.append(Block(name, "listed", estimate_tokens(skill[0], model)))
     return blocks[: limits.BLOCKS_PER_CONTEXT]
 
 
@@ -78,9 +83,10 @@ def _owner(tool: dict[str, Any], servers: list[str]) -> str:
     return ids.MCP + max(owners, key=len) if owners else ids.SYSTEM_TOOLS
 
 
-def _measure(block: str, text: str, key: Key) -> Block:
+def _measure(block: str, text: str, model: str, key: Key) -> Block:
+    size = estimate_tokens(text, model)
     if block in _VENDOR:
-        return Block(block, "runtime", estimate_tokens(text))
+        return Block(block, "runtime", size)
     # The same skills in another checkout are the same content.
     content = key.fingerprint(_LOCATION.sub("", text) if block == ids.SKILLS_LISTING else text)
-    return Block(block[: limits.LABEL_CHARACTERS], "controllable", estimate_tokens(text), content)
+    return Block(block[: limits.LABEL_CHARACTERS], "controllable", size, content)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from agentteam.core.model import blocks
-from agentteam.runtimes.logs.context import Context, mcp_block_of, skills_read_by, text_of
+from agentteam.runtimes.logs.context import Context, blocks_used_by, mcp_block_of, text_of
 from agentteam.runtimes.logs.fields import unpack
 from agentteam.runtimes.logs.prompt_pieces import blocks_of
-from agentteam.runtimes.logs.timeline import json_text, text_and_attachments
+from agentteam.runtimes.logs.timeline import text_and_attachments
 
 from .prompt import changed_sections, changed_tools, split_skill_command
 from .records import Entry, Message
@@ -30,8 +30,7 @@ class PiContext(Context):
     def _message(self, message: Message) -> None:
         if message.role == "assistant":
             for call in _tool_calls(message):
-                self.call_tool(call["id"], call["name"])
-                self.state.used += _skills_read_by(call)
+                self.call_tool(call["id"], call["name"], call.get("arguments"))
         elif message.role == "toolResult":
             self.add_tool_output(message.tool_call_id, text_of(unpack(message.content)))
             self.state.used += servers_called_by_script(message)
@@ -57,7 +56,7 @@ def blocks_used_in(reply: Message) -> list[str]:
     """Return the skills and MCP servers that a reply's tool calls use."""
     used: list[str] = []
     for call in _tool_calls(reply):
-        used += filter(None, [mcp_block_of(str(call.get("name"))), *_skills_read_by(call)])
+        used += blocks_used_by(str(call.get("name")), call.get("arguments"))
     return used
 
 
@@ -72,7 +71,3 @@ def _tool_calls(reply: Message) -> Iterator[dict[str, Any]]:
     for part in content if isinstance(content, list) else ():
         if isinstance(part, dict) and part.get("type") == "toolCall":
             yield part
-
-
-def _skills_read_by(call: dict[str, Any]) -> list[str]:
-    return skills_read_by(json_text(call.get("arguments")).encode())

@@ -100,7 +100,7 @@ class PiDecoder(LogDecoder[Entry, _State]):
         if message.model == (state.selected or message.model):
             state.answering = message.provider, call.model
         if self._context is not None:
-            call.detail = self._context.detail_of_call(state.version, "")
+            call.detail = self._context.detail_of_call(state.version, "", call.model)
 
     def _answer(
         self, entry: Entry, message: Message, stamp: object, origin: Origin

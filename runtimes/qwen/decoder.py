@@ -141,7 +141,7 @@ class QwenDecoder(LogDecoder[Line, _State]):
         elif self._context is None:
             return
         if self._context is not None:
-            call = replace(call, detail=self._context.detail_of_call(state.version, ""))
+            call = replace(call, detail=self._context.detail_of_call(state.version, "", call.model))
         self._revise(call)
 
     def _compaction(self) -> None:

@@ -37,7 +37,8 @@ def test_p1_text_is_measured_and_never_written(state):
         launch.task("CANARY task")
 
     _, context, task, _ = spooled(state)
-    assert (context.size, task.size) == (225, 3)
+    assert (context.size, task.size) == (189, 2)
+    assert context.estimator == task.estimator == "character-classes@1"
     assert context.content != task.content
     assert not any(b"CANARY" in path.read_bytes() for path in state.glob("spool/*"))
     assert not Switch.read(str(state)).on
@@ -56,7 +57,7 @@ def test_a_launch_comes_back_as_frames(collecting):
     assert (run["input"], run["invocations"], run["gauge.used"]) == (2000, 2, 1160)
     assert frames.runs["cacheRead"].isna().all(), "Q2"
     assert list(frames.calls["input"]) == [900, 1100]
-    assert frames.ledger[["id", "exposure"]].values.tolist() == [["platform.rules", 200]]
+    assert frames.ledger[["id", "exposure"]].values.tolist() == [["platform.rules", 158]]
     assert list(frames.sessions["input"]) == []
     usage = usage_frame("agent")
     assert usage[["agent", "total"]].values.tolist() == [["reviewer", 2100]]

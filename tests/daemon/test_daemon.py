@@ -219,10 +219,3 @@ def test_erase_all_deletes_the_totals_and_keeps_the_users_files(machine):
     assert daemon_of(machine) is None and b"reviewer" not in machine.stored_bytes()
     assert (machine.state / "tsdb.yaml").exists()
     assert total(machine, "--no-daemon") == 130
-
-
-def test_demo_fits_80_columns_and_touches_nothing_of_the_users(machine):
-    shown = machine.cli("demo").stdout
-    assert "Runs used" in " ".join(shown.split()) and "instructions.project" in shown
-    assert max(map(len, shown.splitlines())) <= 80
-    assert not machine.state.exists()

@@ -188,10 +188,12 @@ def test_runs_and_blocks_equal_analyze(stack):
     summary, [block] = report["summary"], [b for b in report["ledger"]["blocks"] if b["exposure"]]
     assert shown("Runs with root calls") == {None: 2}
     assert shown("Root input") == {None: summary["rootRuntimeInput"]}
-    assert shown("Controllable exposure (estimate)") == {None: block["exposure"]}
+    assert shown("Controllable exposure (estimate)", "estimator") == {
+        "character-classes@1": block["exposure"]
+    }
     assert Counter(shown("Largest Runs", "run").values()) == Counter([2000, 18])
     assert shown("Blocks by exposure (estimate)", "block") == {"rules": block["exposure"]}
-    assert shown("Blocks by materialized size (estimate)", "block") == {"rules": 200}
+    assert shown("Blocks by materialized size (estimate)", "block") == {"rules": 158}
 
 
 def test_a_real_prometheus_scrapes_the_totals(stack):

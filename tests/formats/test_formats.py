@@ -88,8 +88,27 @@ def test_a_stored_state_opens_whole_and_still_knows_what_it_counted(machine, sto
     ]
     assert runs == [("planner", 1000, 100), ("reviewer", 130, None)]
     work(machine)
-    assert machine.analyze()["summary"] == report["summary"]
+    after = machine.analyze()
+    for summary in (after["summary"], report["summary"]):
+        del summary["context"], summary["limited"]  # the logs that are back are sized again
+    assert after["summary"] == report["summary"]
     assert not list(machine.state.glob("*damaged*"))
+
+
+def test_c5_sizes_of_format_1_keep_their_estimator_and_are_not_added_to_new_ones(machine):
+    def sizes(ledger):
+        return ledger["estimator"]["name"], {row["id"]: row["size"] for row in ledger["blocks"]}
+
+    restore(machine, FORMATS[0])
+    assert sizes(machine.analyze()["ledger"]) == ("utf8-bytes/4", {"rules": 100, "task": 2})
+    work(machine)
+    report = machine.analyze()
+    assert sizes(report["ledger"]) == ("utf8-bytes/4", {"rules": 100})
+    assert list(map(sizes, report["ledger"]["others"])) == [("character-classes", {"task": 1})]
+    assert report["summary"]["context"]["compiled"] == 100
+    assert "compiled" in report["summary"]["limited"]
+    names = [run["context"]["estimator"]["name"] for run in report["runs"]]
+    assert names == ["utf8-bytes/4", "character-classes"]
 
 
 def test_migrations_run_once_each_in_order_and_a_failed_one_changes_nothing(tmp_path):

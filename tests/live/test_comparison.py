@@ -1,10 +1,13 @@
 """A controlled comparison of real launches (T1 to T3, X2 to X10)."""
 
 import json
+
+import pytest
 import re
 from dataclasses import replace
 from pathlib import Path
 
+from agentteam.core.estimator import estimate_tokens
 from support.live import AGENTTEAM, expect_runs, served
 from support.runtimes import only
 
@@ -43,7 +46,9 @@ def test_a_shorter_instruction_file_compares_across_a_daemon_restart(box, runtim
         for row in comparison["ledger"]["blocks"]
         if row["exposure"]["delta"]
     }
-    assert changed == {"instructions.project": (-2000, -4000)}
+    size = -estimate_tokens(RULE * 100, short.served()[0].request["model"])
+    materialized, exposure = changed.pop("instructions.project")
+    assert (materialized, exposure, changed) == (pytest.approx(size, abs=1), 2 * materialized, {})
 
     sample("other", 10, "Review the tests")
     assert compared_with("other")["state"] == "not_comparable"

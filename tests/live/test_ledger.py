@@ -2,9 +2,11 @@
 
 import json
 import re
+from functools import partial
 
 import pytest
 
+from agentteam.core.estimator import estimate_tokens
 from support import mcp_server
 from support.live import expect_runs
 from support.provider import Reply
@@ -28,8 +30,9 @@ def runtime(request, box):
     return runtime
 
 
-def tokens(text):
-    return len(text.encode()) / 4
+def sizer(job):
+    """A function that sizes a text for the model that served a job."""
+    return partial(estimate_tokens, model=job.served()[0].request["model"])
 
 
 def strings(value):
@@ -40,14 +43,14 @@ def strings(value):
     return [value] if isinstance(value, str) else []
 
 
-def size_of(request):
+def text_in(request):
     """All the text and tool definitions in a request."""
     messages = [request.get("system"), *request.get("messages", []), *request.get("input", [])]
     parts = [part for part in messages if isinstance(part, dict)]
     tools = [tool for part in [request, *parts] for tool in part.get("tools") or ()]
     definitions = json.dumps(tools, ensure_ascii=False, separators=(",", ":"))
     texts = strings([request.get("system"), [part.get("content") for part in parts]])
-    return tokens(definitions + "".join(texts))
+    return definitions + "".join(texts)
 
 
 def last_run(box, *jobs):
@@ -65,21 +68,23 @@ def test_sizes_match_the_request_and_a_longer_file_moves_one_block(box, runtime)
     box.run(runtime.headless(short.prompt))
     report, before = last_run(box, short)
 
-    request = short.served()[0].request
+    request, tokens = short.served()[0].request, sizer(short)
     for text in (PROJECT_RULES, USER_RULES):
         assert text.strip() in "".join(strings(request))
     assert before["instructions.project"]["size"] == pytest.approx(tokens(PROJECT_RULES), abs=2)
     assert before["instructions.user"]["size"] == pytest.approx(tokens(USER_RULES), abs=2)
-    assert before["task"]["size"] == pytest.approx(tokens(short.prompt), abs=1)
+    sent = min((text for text in strings(request) if short.prompt in text), key=len)
+    assert before["task"]["size"] == pytest.approx(tokens(sent), abs=1)  # OpenCode adds quotes
     assert {"system.prompt", "system.tools", "skills.listing", "mcp.tracker"} <= before.keys()
     if not runtime.defers_mcp_tools:
         (tool,) = [tool for tool in request["tools"] if "lookup" in json.dumps(tool)[:80]]
         assert before["mcp.tracker"]["size"] == pytest.approx(tokens(json.dumps(tool)), rel=0.1)
     first_call = sum(block["exposure"] / 3 for block in before.values())
-    assert first_call == pytest.approx(size_of(request), rel=0.03)
+    assert first_call == pytest.approx(tokens(text_in(request)), rel=0.03)
     assert opportunities(report, "unused_mcp_server") == {"mcp.tracker"}
 
-    box.write(f"project/{runtime.instructions}", PROJECT_RULES + ("x" * 79 + "\n") * 100)
+    more = ("x" * 79 + "\n") * 100
+    box.write(f"project/{runtime.instructions}", PROJECT_RULES + more)
     long = box.provider.job(runtime.shell(), runtime.shell())
     box.run(runtime.headless(long.prompt))
     _, after = last_run(box, short, long)
@@ -89,7 +94,9 @@ def test_sizes_match_the_request_and_a_longer_file_moves_one_block(box, runtime)
         name: (after[name]["size"] - block["size"], after[name]["exposure"] - block["exposure"])
         for name, block in before.items()
     }
-    assert growth == dict.fromkeys(before, (0, 0)) | {"instructions.project": (2000, 3 * 2000)}
+    size, exposure = growth.pop("instructions.project")
+    assert (size, exposure) == (pytest.approx(tokens(more), abs=1), 3 * size)  # both are rounded
+    assert set(growth.values()) == {(0, 0)}
 
 
 def test_what_was_used_is_in_the_ledger_and_no_text_is_kept(box, runtime):
@@ -102,10 +109,11 @@ def test_what_was_used_is_in_the_ledger_and_no_text_is_kept(box, runtime):
 
     holding = [call for call in job.served() if "CANARY-SKILL-BODY" in json.dumps(call.request)]
     assert blocks["skill.greet"]["calls"] == len(holding)
-    assert blocks["skill.greet"]["size"] == pytest.approx(tokens(SKILL_BODY), rel=0.2)
+    assert blocks["skill.greet"]["size"] == pytest.approx(sizer(job)(SKILL_BODY), rel=0.2)
     assert opportunities(report, "unused_mcp_server") == set()
-    assert {"skill.idle", "skill.greet"} & opportunities(report, "unused_skill") == {"skill.idle"}
-    assert report["ledger"]["toolOutput"][0]["exposure"] == pytest.approx(1000, rel=0.1)
+    assert opportunities(report, "unused_skill") == {"skill.idle"}, "E6: none that is built in"
+    printed = sizer(job)(("CANARY-TOOL\n" * 400)[:4000])
+    assert report["ledger"]["toolOutput"][0]["exposure"] == pytest.approx(printed, rel=0.1)
 
     box.token("daemon", "stop")
     stored = {path: path.read_bytes() for path in box.state.rglob("*") if path.is_file()}
@@ -133,4 +141,4 @@ def test_exposure_follows_blocks_through_compaction_and_resume(box, runtime):
     _, blocks = last_run(box, first, resumed)
     copies = sum("".join(strings(c.request)).count(PROJECT_RULES.strip()) for c in resumed.served())
     exposure = blocks["instructions.project"]["exposure"]
-    assert exposure == pytest.approx(copies * tokens(PROJECT_RULES), rel=0.01)
+    assert exposure == pytest.approx(copies * sizer(resumed)(PROJECT_RULES), rel=0.01)

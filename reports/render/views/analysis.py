@@ -43,6 +43,7 @@ def analysis_document(report: Analysis) -> Document:
         *(_one_run(runs[0]) if report.scope.kind == "run" else ()),
         *_members(Heading("Sessions", "usage with no launch, largest first"), sessions),
         *_ledger(report.ledger),
+        *(element for other in report.ledger.others for element in _ledger(other)),
         *_unused(report),
         *quality_notes(flag for flag in report.data_quality if flag.code not in _SAID_ELSEWHERE),
     ]

@@ -116,7 +116,7 @@ def test_u4_sending_again_is_harmless_also_after_a_restart(machine):
     machine.restart()
     machine.ingest(*batch)
     run = the_run(machine)
-    assert (run["input"], run["context"]["controllable"]) == (30, 10)
+    assert (run["input"], run["context"]["controllable"]) == (30, 8)
 
 
 def test_u4_a_call_replayed_by_another_launch_stays_with_the_first(machine):

@@ -73,7 +73,7 @@ def test_q2_a_missing_figure_is_never_zero(machine):
 
 def test_a_declared_id_stays_text(machine):
     files = report(machine)
-    assert cells(files["csv"])["ledger", f"'{BLOCK}", "exposure"] == ("200", "")
+    assert cells(files["csv"])["ledger", f"'{BLOCK}", "exposure"] == ("158", "")
     assert "<img" not in files["html"] + files["md"]
     assert "&lt;img src=x&gt;" in files["html"]
 

@@ -23,12 +23,16 @@ def detail_on(machine):
     machine.analyze()
 
 
-def text(tokens):
-    return "x" * 4 * tokens
+TOKENS_PER_LETTER = {"claude": 0.2, "gpt": 0.18, "unknown": 0.198}
+ESTIMATOR = {"name": "character-classes", "version": 1}
+
+
+def text(tokens, model="claude"):
+    return "x" * round(tokens / TOKENS_PER_LETTER[model])
 
 
 def block(id, tokens, kind="controllable", **fields):
-    return event("context", block=id, text=text(tokens), **{"class": kind, **fields})
+    return event("context", block=id, text=text(tokens, "unknown"), **{"class": kind, **fields})
 
 
 def call(name, **fields):
@@ -48,7 +52,7 @@ def test_c1_c2_size_counts_each_time_and_exposure_once_per_root_call(machine):
         launch(),
         block("rules", 100),
         block("vendor", 7, "runtime"),
-        event("task", text=text(20)),
+        event("task", text=text(20, "unknown")),
         call("a"),
         call("a"),
         block("rules", 100),
@@ -69,6 +73,7 @@ def test_c1_c2_size_counts_each_time_and_exposure_once_per_root_call(machine):
         "controllable": 250,
         "requiredPayload": 20,
         "controllableExposure": 250,
+        "estimator": ESTIMATOR,
     }
     assert report["runs"][0]["context"] == sizes
     assert [(o["id"], o["shareOfInput"]) for o in report["opportunities"]] == [
@@ -106,8 +111,42 @@ def test_c5_sizes_are_named_estimates_and_never_added_to_tokens(machine):
         launch(), event("context", block="b", text="用" * 400, **{"class": "runtime"}), call("a")
     )
     report = machine.analyze()
-    assert report["ledger"]["estimator"] == {"name": "utf8-bytes/4", "version": 1}
-    assert (ledger(report)["b"], report["summary"]["totalObservedInput"]) == ((300, 300), 1000)
+    assert report["ledger"]["estimator"] == ESTIMATOR
+    assert (ledger(report)["b"], report["summary"]["totalObservedInput"]) == ((365, 365), 1000)
+
+
+def test_c5_a_block_is_sized_for_the_model_of_each_call(machine):
+    rules = [{"path": "/work/app/CLAUDE.md", "type": "Project", "content": text(1000)}]
+    models = ("claude-sonnet-4-5", "claude-opus-4-7", "gpt-5")
+    calls = [answer(model, n + 1, model=model) for n, model in enumerate(models)]
+    machine.write(claude_path(), [attachment(0, "instructions", files=rules), *calls])
+    assert ledger(machine.analyze()) == {"instructions.project": (1000, 1000 + 1350 + 900)}
+
+
+def test_c5_an_events_text_is_sized_for_its_launchs_model(machine):
+    sent = event("context", block="b", text=text(1000), **{"class": "runtime"})
+    machine.ingest(launch(model="claude-opus-4-7"), sent, call("a"))
+    assert ledger(machine.analyze()) == {"b": (1350, 1350)}
+
+
+def test_c5_a_senders_own_sizes_are_named_so_and_never_added_to_estimates(machine):
+    measured = event("context", block="own", size=700, **{"class": "controllable"})
+    machine.ingest(launch(), measured, call("a"))
+    report = machine.analyze()
+    assert report["ledger"]["estimator"] == {"name": "sender", "version": 1}
+    assert (report["ledger"]["unexplained"], "mixed_estimators" in codes(report)) == (300, False)
+
+    machine.ingest(block("rules", 100), call("b"))
+    report = machine.analyze()
+    [other] = report["ledger"]["others"]
+    assert (ledger(report), ledger({"ledger": other})) == (
+        {"own": (700, 1400)},
+        {"rules": (100, 100)},
+    )
+    assert (other["estimator"], report["ledger"]["unexplained"]) == (ESTIMATOR, None)
+    run = report["runs"][0]
+    assert (run["context"]["controllable"], run["context"]["requiredPayload"]) == (700, None)
+    assert "controllable" in run["limited"] and "mixed_estimators" in codes(report)
 
 
 def claude_context(second):
@@ -205,7 +244,7 @@ def test_a_context_record_of_an_unknown_shape_limits_exposure_and_loses_no_usage
 
 
 def test_a_codex_fork_carries_the_blocks_in_its_parents_log(machine):
-    files = f"{text(3)}\n--- project-doc ---\n{text(90)}"
+    files = f"{text(3, 'gpt')}\n--- project-doc ---\n{text(90, 'gpt')}"
     rules = f"# AGENTS.md instructions for /w\n<INSTRUCTIONS>{files}</INSTRUCTIONS>"
     message = logs.codex_line(
         "response_item", 1, type="message", role="user", content=[{"text": rules}]

@@ -37,7 +37,7 @@ def test_the_table():
         "Root input 3,000 2,730 -270 0.910",
         "Unattributed input 0 0 0 n/a",
         "Total cost $0.0500 $0.0375 -$0.0125 0.750",
-        "Estimated (`utf8-bytes/4`, version 1), never added to measured tokens",
+        "Estimated (`character-classes`, version 1), never added to measured tokens",
         "instructions.project 100 10 -90 -270 size",
     ]
     assert [line for line in lines if line in order] == order
