@@ -70,6 +70,12 @@ def read_log(kind: DecoderFactory, job: Job, ctx: DecodeContext) -> Decoded:
     return decoded
 
 
+def count_in_log(path: str, text: bytes) -> int:
+    """Count a text that holds no line break in a log, without decoding the log."""
+    with open_log(path) as file:
+        return sum([bytes(lines).count(text) for lines, _ in _pieces(file) if lines is not None])
+
+
 def _continues(file: io.BufferedReader, job: Job) -> bool:
     """Return whether this is the file that was read before, changed only by appending."""
     cursor = job.cursor

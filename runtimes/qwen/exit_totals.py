@@ -18,7 +18,7 @@ from agentteam.core.model.observation import VOID
 from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.decoder import LogDecoder, LogState
 from agentteam.runtimes.logs.jobs import Cursor, Decoded, Job
-from agentteam.runtimes.logs.jsonl import read_log
+from agentteam.runtimes.logs.jsonl import count_in_log, read_log
 from agentteam.runtimes.logs.project import project_of
 from agentteam.runtimes.logs.sessions import NO_COUNTS, Counts, Snapshot, add_counts
 
@@ -26,6 +26,17 @@ from .decoder import RUNTIME, counts_of, session_id_of
 from .records import RESPONSE, TOOL_CALL, Event, ExitRecord, Line, read_lines
 
 FILE = "usage_record.jsonl"
+_TOOL_CALL_NAME = f'"{TOOL_CALL}"'.encode()
+
+
+class _Entry(msgspec.Struct, gc=False):
+    """What the check needs of one line of a session's log."""
+
+    at: int
+    uuid: str
+    parent: str | None
+    is_copy: bool
+    event: Event | None
 
 
 class _State(LogState, kw_only=True):
@@ -42,11 +53,12 @@ class _Totals(LogDecoder[ExitRecord, _State]):
     state_type = _State
 
     def __init__(self, job: Job, ctx: DecodeContext) -> None:
-        super().__init__(job, ctx, job.cursor.state)
+        is_current = job.cursor.detailed == job.detailed  # detail needs every snapshot again
+        super().__init__(job, ctx, job.cursor.state if is_current else None)
         self.state.session = self.state.at = self.state.project = 0
         self.state.agent = ""
         self._records: dict[str, list[ExitRecord]] = {}  # by session
-        self._lines: tuple[str, list[tuple[int, Line]]] = "", []  # of the log that was read last
+        self._entries: tuple[str, list[_Entry]] = "", []  # of the log that was decoded last
 
     def feed(self, records: Iterable[ExitRecord]) -> None:
         for record in records:
@@ -101,21 +113,31 @@ class _Totals(LogDecoder[ExitRecord, _State]):
     def _launch_counts(self, record: ExitRecord, path: str) -> dict[str, Counts] | None:
         """Return a launch's own totals, none if they add nothing, or None if they are unproved."""
         start, end = record.start_time, record.timestamp
-        if self._lines[0] != path or not path:
-            self._lines = path, [(self.ctx.time(line.timestamp), line) for line in read_lines(path)]
-        own = [(at, line) for at, line in self._lines[1] if start <= at <= end]
-        resumed = _last_branch([line for at, line in self._lines[1] if 0 < at < start])
-        replayed, listed = _events(resumed), _events(line for _, line in own)
-        counts = _less({model: used.counts() for model, used in record.models.items()}, replayed)
-        if not any(map(any, _less(counts, listed).values())):
+        totals = {model: used.counts() for model, used in record.models.items()}
+        if self._resumed_nothing(record, path):
+            return totals
+        if self._entries[0] != path:
+            self._entries = path, [_entry_of(line, self.ctx) for line in read_lines(path)]
+        own = [entry for entry in self._entries[1] if start <= entry.at <= end]
+        resumed = _last_branch([entry for entry in self._entries[1] if 0 < entry.at < start])
+        counts = _less(totals, resumed)
+        if not any(map(any, _less(counts, own).values())):
             return {}
-        if resumed and resumed[-1].parent_uuid:  # a line of what was resumed is lost
+        if resumed and resumed[-1].parent:  # a line of what was resumed is lost
             return None
         # `/resume` and `/branch` carry the calls of the session that was left into the total.
-        tool_calls = sum([event.name == TOOL_CALL for event in replayed + listed])
-        if not own or tool_calls != record.tools.total_calls or own[0][1].forked_from:
+        events = [entry.event.name for entry in resumed + own if entry.event]
+        if not own or own[0].is_copy or events.count(TOOL_CALL) != record.tools.total_calls:
             return None
-        return None if resumed and self._follows_another(path, start, own[0][0]) else counts
+        return None if resumed and self._follows_another(path, start, own[0].at) else counts
+
+    def _resumed_nothing(self, record: ExitRecord, path: str) -> bool:
+        """Prove the usual case without decoding the log: the launch began it, and used no other."""
+        first = next(read_lines(path), None)
+        if first is None or first.forked_from:
+            return False
+        began_it = record.start_time <= self.ctx.time(first.timestamp) <= record.timestamp
+        return began_it and count_in_log(path, _TOOL_CALL_NAME) == record.tools.total_calls
 
     def _follows_another(self, path: str, start: int, end: int) -> bool:
         """Return whether a session that has no record of its own began nearby in this period."""
@@ -129,24 +151,24 @@ class _Totals(LogDecoder[ExitRecord, _State]):
         return False
 
 
-def _last_branch(lines: list[Line]) -> list[Line]:
-    """Return the last line and its ancestors, which leaves out whatever was rewound."""
-    branch: list[Line] = []
-    for line in reversed(lines):
-        if not branch or line.uuid == branch[-1].parent_uuid:
-            branch.append(line)
+def _entry_of(line: Line, ctx: DecodeContext) -> _Entry:
+    event = line.system_payload.ui_event if line.system_payload else None
+    return _Entry(ctx.time(line.timestamp), line.uuid, line.parent_uuid, bool(line.forked_from), event)
+
+
+def _last_branch(entries: list[_Entry]) -> list[_Entry]:
+    """Return the last entry and its ancestors, which leaves out whatever was rewound."""
+    branch: list[_Entry] = []
+    for entry in reversed(entries):
+        if not branch or entry.uuid == branch[-1].parent:
+            branch.append(entry)
     return branch
 
 
-def _events(lines: Iterable[Line]) -> list[Event]:
-    payloads = (line.system_payload for line in lines)
-    return [payload.ui_event for payload in payloads if payload and payload.ui_event]
-
-
-def _less(totals: dict[str, Counts], events: list[Event]) -> dict[str, Counts]:
+def _less(totals: dict[str, Counts], entries: list[_Entry]) -> dict[str, Counts]:
     left = dict(totals)
-    for event in events:
-        if event.name == RESPONSE:
+    for event in (entry.event for entry in entries):
+        if event is not None and event.name == RESPONSE:
             model, (input, output, _) = event.model or "", counts_of(event)
             counts = input, event.cached_content_token_count or 0, 0, output, 0
             left[model] = add_counts(left.get(model, NO_COUNTS), counts, -1)

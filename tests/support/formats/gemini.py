@@ -9,14 +9,18 @@ CHATS = ".gemini/tmp/shop/chats"
 TOUCH = {"$set": {"lastUpdated": iso(ms(0))}}
 
 
+def header(session="s1", start=0, **about):
+    return {"sessionId": session, "startTime": iso(ms(start)), "kind": "main", **about}
+
+
 def write(machine, lines, session="s1", *, start=0, name=None, **about):
     """Write a session's log, with its header and its project's marker."""
     machine.write(".gemini/tmp/shop/.project_root", "/work/shop")
-    header = {"sessionId": session, "startTime": iso(ms(start)), "kind": "main", **about}
+    opening = header(session, start, **about)
     if name and name.endswith(".json"):
-        document = json.dumps({**header, "messages": lines}, indent=2)
+        document = json.dumps({**opening, "messages": lines}, indent=2)
         return machine.write(f"{CHATS}/{name}", document)
-    return machine.write(f"{CHATS}/{name or f'session-1-{session}.jsonl'}", [header, *lines])
+    return machine.write(f"{CHATS}/{name or f'session-1-{session}.jsonl'}", [opening, *lines])
 
 
 def message(kind, id, second, content, **fields):
@@ -59,3 +63,42 @@ def compaction(id, second, *kept, removes=()):
     summary = prompt(id, second, f"<state_snapshot>{'CANARY summary ' * 40}</state_snapshot>")
     agreed = message("gemini", f"{id}-ok", second, [{"text": "Got it."}])
     return [reopen(), summary, agreed, *kept, {"$patch": {"removeIds": list(removes)}}, TOUCH]
+
+
+def history(rng, counts):
+    """A session that is rewound and repeats its lines, with a sub-agent, a copy and an import."""
+
+    def turn(name, second):
+        fresh, read, write, output = counts()
+        call = answer(name, second + 1, fresh + read + write, read, output - 1, thoughts=1)
+        return [prompt(f"{name}-asked", second), TOUCH, *[call] * rng.randint(1, 3)]
+
+    original = [line for n in range(rng.randint(1, 3)) for line in turn(f"g{n}", n * 700)]
+    rewound = [*turn("rewound", 2500), {"$rewindTo": "rewound-asked"}]
+    return {
+        f"{CHATS}/session-1-s1.jsonl": [header(), *original, *rewound],
+        f"{CHATS}/session-1-again.jsonl": [header(), *original],
+        f"{CHATS}/s1/helper.jsonl": [header("helper", kind="subagent"), *turn("helped", 5)],
+        f"{CHATS}/session-2-s2.jsonl": [header("s2", 3000), *original, *turn("own", 3001)],
+    }
+
+
+def fuzz_files(name):
+    rules = "--- Context from: /w/GEMINI.md ---\nCANARY-\n--- End of Context from: /w/GEMINI.md ---"
+    masked = {"id": "m", "content": [response(f"{name}-a-tool", output="<tool_output_masked>")]}
+    asked = {"agent_name": "reviewer"}
+    root = [
+        header(name, projectHash="0" * 64),
+        prompt("context", 0, f"<session_context>{rules}</session_context>"),
+        prompt(f"{name}-turn", 0),
+        *tool_round(f"{name}-a", 1, displayName="run (db MCP Server)"),
+        *tool_round(f"{name}-b", 2, name="activate_skill", args={"name": "tidy"})[2:],
+        *tool_round(f"{name}-c", 3, name="invoke_agent", args=asked, agentId=f"{name}-h")[2:],
+        message("gemini", f"{name}-made-up", 4, [{"text": "CANARY-"}], tokens=None),
+        {"$patch": {"updates": [masked], "removeIds": ["context"]}},
+        {"$rewindTo": f"{name}-turn"},
+        *compaction(f"{name}-summary", 5),
+        {"$set": {"summary": "CANARY-title", "messages": [answer(f"{name}-d", 6, thoughts=3)]}},
+    ]
+    helper = [header(f"{name}-h", kind="subagent"), *tool_round(f"{name}-e", 3)[2:]]
+    return {f"{CHATS}/session-1-{name}.jsonl": root, f"{CHATS}/{name}/{name}-h.jsonl": helper}

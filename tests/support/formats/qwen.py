@@ -80,3 +80,56 @@ def exit_record(start, end, input, cached, output, *, session="s1", tools=0):
     about = {"version": 1, "sessionId": session, "project": "/work/shop"}
     times = {"startTime": ms(start), "timestamp": ms(end)}
     return {**about, **times, "models": {MODEL: used}, "tools": {"totalCalls": tools}}
+
+
+def history(rng, counts):
+    """A session that is resumed, archived and forked. Each launch's exit proves a side call."""
+
+    def draw():
+        fresh, read, write, output = counts()
+        return fresh + read + write, read, output
+
+    def launch(session, start, resumed):
+        """Return a launch's lines, and the counts that a later resume would replay."""
+        calls = [draw() for _ in range(rng.randint(1, 3))]
+        lines = [prompt(f"{session}-{start}", start + 1)]
+        for n, made in enumerate(calls):
+            lines += call(f"{session}-{start}-{n}", start + 2 + n * 400, *made)
+        total = map(sum, zip(*resumed, *calls, draw(), strict=True))
+        exits.append(exit_record(start, start + 1500, *total, session=session))
+        return lines, resumed + calls
+
+    exits = []
+    first, listed = launch("s1", 0, [])
+    second, _ = launch("s1", 2000, listed)
+    forked, _ = launch("fork", 4000, listed)
+    return {
+        path(): chained(first + second),
+        path("archive/fork"): chained(copied(first) + forked),
+        EXITS: exits,
+    }
+
+
+def fuzz_files(name):
+    turn = {"prompt_id": f"{name}-turn"}
+    whose = {"prompt_id": f"{name}#explore-1#0", "subagent_name": "explore"}
+    skill = {"function_name": "skill", "function_args": {"skill": "tidy"}, "content_length": 9}
+    summary = {"compressedHistory": [{"role": "user", "parts": [{"text": "CANARY-summary"}]}]}
+    root = [
+        *copied(call(f"{name}-copy", -5)),
+        prompt(f"{name}-p", 1),
+        event("api_error", f"{name}-cut", 1, response_id="r", **turn),
+        *tool_round(f"{name}-a", 2, name="skill", args={"skill": "tidy"}),
+        response(f"{name}-h", 3, **whose),
+        event("tool_call", f"{name}-ran", 3, **skill, **whose),
+        response(f"{name}-sum", 4, thoughts_token_count=2, duration_ms=5, **turn),
+        system("chat_compression", f"{name}-c", 4, summary),
+        system("custom_title", f"{name}-t", 5, {"customTitle": "CANARY-title"}),
+        system("rewind", f"{name}-r", 5, {}),
+        assistant(f"{name}-cancelled", 6),
+    ]
+    return {
+        path(name): chained(root),
+        f"{PROJECT}/subagents/{name}/agent-explore-1.jsonl": [prompt("job", 3), assistant("h", 3)],
+        EXITS: [exit_record(0, 9, 4500, 1200, 50, session=name, tools=2)],
+    }
