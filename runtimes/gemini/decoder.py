@@ -88,7 +88,7 @@ class GeminiDecoder(LogDecoder[Line, _State]):
         own_id, parent = header.session_id or path.rpartition("/")[2], parent_session_of(path)
         state.session = self.ctx.session(RUNTIME, parent or own_id)
         state.subagent = own_id if parent or header.kind == "subagent" else ""
-        state.started_at = self.ctx.time(header.start_time)
+        state.started_at = state.at = self.ctx.time(header.start_time)
         if project := project_of_log(path, header.project_hash or ""):
             self.note_project(project)
 

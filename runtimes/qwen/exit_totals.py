@@ -132,7 +132,7 @@ class _Totals(LogDecoder[ExitRecord, _State]):
         return None if resumed and self._follows_another(path, start, own[0].at) else counts
 
     def _resumed_nothing(self, record: ExitRecord, path: str) -> bool:
-        """Prove the usual case without decoding the log: the launch began it, and used no other."""
+        """Prove the usual case quickly: the launch began this session, and used no other."""
         first = next(read_lines(path), None)
         if first is None or first.forked_from:
             return False
@@ -153,7 +153,9 @@ class _Totals(LogDecoder[ExitRecord, _State]):
 
 def _entry_of(line: Line, ctx: DecodeContext) -> _Entry:
     event = line.system_payload.ui_event if line.system_payload else None
-    return _Entry(ctx.time(line.timestamp), line.uuid, line.parent_uuid, bool(line.forked_from), event)
+    return _Entry(
+        ctx.time(line.timestamp), line.uuid, line.parent_uuid, bool(line.forked_from), event
+    )
 
 
 def _last_branch(entries: list[_Entry]) -> list[_Entry]:

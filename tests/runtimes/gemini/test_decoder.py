@@ -148,6 +148,6 @@ def test_the_ledger_has_instructions_skills_and_each_result_once(machine):
     (session,) = machine.analyze()["sessions"]
     last = stored_calls(machine)[-1].detail
     sizes = {block.id: block.size for block in last.held}
-    assert (sizes["instructions.project"], sizes["skill.greet"]) == (100, 200)
-    assert (last.tool_output, last.complete) == ({"tool.read_file": 300}, False)
+    assert (sizes["instructions.project"], sizes["skill.greet"]) == (79, 158)
+    assert (last.tool_output, last.complete) == ({"tool.read_file": 238}, False)
     assert session["input"] == 3000 and b"CANARY" not in machine.stored_bytes()

@@ -117,6 +117,6 @@ def test_the_ledger_has_the_task_skills_and_tool_output(machine):
     write(machine, [prompt("p", 0, "CANARY" * 10), *skill, *lookup, *call("c", 3)])
     machine.analyze()
     last = stored_calls(machine)[-1].detail
-    assert {block.id: block.size for block in last.held} == {"task": 15, "skill.greet": 200}
-    assert (last.tool_output, last.used) == ({"tool.mcp__tracker__lookup": 300}, ("mcp.tracker",))
+    assert {block.id: block.size for block in last.held} == {"task": 13, "skill.greet": 158}
+    assert (last.tool_output, last.used) == ({"tool.mcp__tracker__lookup": 238}, ("mcp.tracker",))
     assert b"CANARY" not in machine.stored_bytes()

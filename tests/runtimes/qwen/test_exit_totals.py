@@ -85,6 +85,13 @@ def test_a_session_that_was_left_by_resume_does_not_count_twice(machine, left, t
     assert (unlisted(machine), machine.totals()[0]) == ((0, UNPROVED), 3000)
 
 
+def test_a_new_session_that_came_back_from_another_does_not_count_that_one(machine):
+    write(machine, [prompt("o", -9), *tool_round("c", -8)], "visited")
+    write(machine, FIRST)
+    machine.write(EXITS, [exit_record(0, 9, 3000, 900, 30, tools=1)])
+    assert (unlisted(machine), machine.totals()[0]) == ((0, UNPROVED), 2000)
+
+
 def test_a_branch_within_a_launch_does_not_count_twice(machine):
     write(machine, FIRST)
     write(machine, copied(FIRST) + SECOND, "branch")
