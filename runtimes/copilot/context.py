@@ -29,12 +29,10 @@ class CopilotContext(Context):
                 self.set_preamble("system", blocks_of(pieces, self))
             elif kind == "user.message":
                 data = unpack(event.data)
-                task, pieces = split_user_message(data)
+                task, notes = split_user_message(data)
                 if task:
                     self.add_task("", task, attached=bool(data.get("attachments")))
-                for piece in pieces:
-                    is_note = piece.block == blocks.SYSTEM_NOTES
-                    self.add(piece.block, "runtime" if is_note else "controllable", piece.text)
+                self.add(blocks.SYSTEM_NOTES, "runtime", notes)
             elif kind == "skill.invoked":
                 data = unpack(event.data)
                 self.add(blocks.SKILL + data["name"], "controllable", data["content"])

@@ -16,15 +16,15 @@ def split_system_prompt(prompt: str) -> list[Piece]:
     return [Piece(blocks.SYSTEM_PROMPT, rest), *files, *skills]
 
 
-def split_user_message(data: dict[str, Any]) -> tuple[str, list[Piece]]:
-    """Return what a person or a parent agent asked, and what Copilot CLI sent beside or for it."""
+def split_user_message(data: dict[str, Any]) -> tuple[str, str]:
+    """Return what a person or a parent agent asked, and the notes that Copilot CLI added."""
     typed, source = data["content"], data.get("source") or "user"
     sent = data.get("transformedContent") or typed
-    if source.startswith("skill-"):
-        return "", [Piece(blocks.SKILL + source.removeprefix("skill-"), sent)]
+    if source.startswith("skill-"):  # `skill.invoked` has the same text
+        return "", ""
     if data.get("isAutopilotContinuation") or not source.startswith(("user", "agent-")):
-        return "", [Piece(blocks.SYSTEM_NOTES, sent)]
-    return typed, [Piece(blocks.SYSTEM_NOTES, sent.replace(typed, "", 1))]
+        return "", sent
+    return typed, sent.replace(typed, "", 1)
 
 
 def tool_output(data: dict[str, Any]) -> str:
