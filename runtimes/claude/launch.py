@@ -9,12 +9,11 @@ from __future__ import annotations
 import json
 import os
 import time
-import zlib
 
-from agentteam.core.home.paths import write_private
 from agentteam.runtimes.launch import hook_command
 from agentteam.runtimes.launch.identity import RunningLaunch
 from agentteam.runtimes.launch.options import has_flag
+from agentteam.runtimes.launch.plugins import write_plugin
 from agentteam.runtimes.launch.side_process import detach
 
 from .settings import Settings
@@ -72,13 +71,8 @@ LAUNCHER: Launcher = ClaudeLauncher()
 def _write_plugin(state_folder: str) -> str:
     """Make sure that the plugin with our hooks exists, and return its folder."""
     group = hook_command.json_group(SPEC.name, state_folder)
-    hooks = json.dumps({"hooks": {event: [group] for event in SPEC.hook_events}}).encode()
-    installation = f"{zlib.crc32(hooks):08x}"  # several may share the state folder
-    plugin = os.path.join(state_folder, "plugins", installation, "agentteam-token")
-    path = os.path.join(plugin, "hooks", "hooks.json")
-    if not os.path.exists(path):
-        write_private(path, hooks)
-    return plugin
+    hooks = {"hooks": {event: [group] for event in SPEC.hook_events}}
+    return write_plugin(state_folder, {"hooks/hooks.json": hooks})
 
 
 def _is_new_and_headless(arguments: list[str]) -> bool:

@@ -14,6 +14,7 @@ from support.live import (
     AGENTTEAM,
     AcpClient,
     Terminal,
+    beside,
     expect_runs,
     runs_of,
     served,
@@ -25,10 +26,6 @@ from support.runtimes.base import ECHO
 from support.spooled import spooled
 
 RUN = [*AGENTTEAM, "run", "--"]
-
-
-def beside(run, reason):
-    return [(s["input"], s["output"]) for s in run["sideUsage"] if s["reason"] == reason]
 
 
 def limited(report):
