@@ -20,6 +20,7 @@ from agentteam.core.clock import DAY, iso, now
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from support import logs
+from support.formats import copilot, pi
 
 # For each shape: the formats that its sessions have, and a session's size given a random draw.
 SHAPES = {
@@ -30,6 +31,8 @@ SHAPES = {
     "compressed": (["codex"], lambda draw: draw),
     "kimi": (["kimi"], lambda draw: draw),
     "opencode": (["opencode"], lambda draw: draw),
+    "copilot": (["copilot"], lambda draw: draw),
+    "pi": (["pi"], lambda draw: draw),
 }
 _RUNTIMES = {"current_claude": "claude", "older_codex": "codex"}
 _WORDS = [
@@ -48,12 +51,21 @@ _WORDS = [
 ]
 
 
+# About as many more fields as a real usage record has, and a real tool result.
+_COPILOT_TELEMETRY = {f"someTelemetry{n}": 1234.5 for n in range(24)}
+
+
+def _encoded(records):
+    dumped = (json.dumps(record, separators=(",", ":"), ensure_ascii=False) for record in records)
+    return "".join(line + "\n" for line in dumped).encode()
+
+
 class Writer:
     def __init__(self, home, seed):
         self.home, self.rng = home, random.Random(seed)
         self.words = " ".join(self.rng.choices(_WORDS, k=200_000))
         self.runtimes, self.daily = defaultdict(Counter), defaultdict(Counter)
-        self.opencode = None
+        self.opencode, self.copilot_rows = None, []
 
     def text(self, typical):
         size = min(int(typical * self.rng.expovariate(1) ** 2), 300_000)
@@ -79,6 +91,7 @@ class Writer:
     def session(self, form, size, at, compressed):
         """Returns the bytes written."""
         session, cwd = self.id(), f"/work/project-{self.rng.randrange(30)}"
+        self.closing = list  # returns the records that end the session
         calls = self.calls(_RUNTIMES.get(form, form), at)
         if form == "opencode":
             return self._opencode(session, calls, size, at)
@@ -87,11 +100,9 @@ class Writer:
         path.parent.mkdir(parents=True, exist_ok=True)
         with (zstandard.open if compressed else open)(path, "wb") as file:
             for batch in records:
-                dumped = (json.dumps(r, separators=(",", ":"), ensure_ascii=False) for r in batch)
-                content = "".join(line + "\n" for line in dumped).encode()
-                file.write(content)
-                if (written := written + len(content)) >= size:
+                if (written := written + file.write(_encoded(batch))) >= size:
                     break
+            file.write(_encoded(self.closing()))
         os.utime(path, (logs.ms(self.last_second) / 1000,) * 2)
         return written
 
@@ -210,6 +221,49 @@ class Writer:
 
         return logs.kimi_path(f"session_{session}"), records()
 
+    def _pi(self, session, cwd, calls, start):
+        def records():
+            opening = pi.system(start, ["read", "bash"], preamble=self.text(3000))
+            batch = [pi.header(session, start, cwd=cwd), opening, pi.prompt(start, self.text(200))]
+            for second, counts, id in self._each(calls):
+                prices = dict.fromkeys(
+                    ("input", "output", "cacheRead", "cacheWrite", "total"), 0.01
+                )
+                used = {**pi.usage(counts), "cost": prices}
+                tool = "bash", {"command": self.text(150)}
+                reply = pi.reply(second, tool=tool, usage=used, responseId=id)
+                thought = {
+                    "type": "thinking",
+                    "thinking": self.text(400),
+                    "thinkingSignature": id * 12,
+                }
+                reply["message"]["content"].insert(0, thought)
+                yield [*batch, reply, pi.result(second + 0.1, self.text(2000))]
+                batch = []
+
+        return pi.path(session), records()
+
+    def _copilot(self, session, cwd, calls, start):
+        def records():
+            opening = copilot.start(session, start)
+            opening["data"]["context"]["cwd"] = cwd
+            system = copilot.event("system.message", start, content=self.words[:28_000])
+            batch, made = [opening, copilot.prompt(start, self.text(200)), system], []
+            self.closing = lambda: [copilot.shutdown(self.last_second + 1, *made)]
+            for second, (fresh, *counts), id in self._each(calls):
+                made.append(call := (fresh + counts[0] + counts[1], *counts))
+                tool, second = ("bash", {"command": self.text(150)}), second - 0.4
+                batch += copilot.turn(second, call, tool=tool, **_COPILOT_TELEMETRY)
+                batch[-1]["data"] |= {"reasoningText": self.text(400), "reasoningOpaque": id * 12}
+                batch += copilot.tool_run(second + 0.5, text=self.text(2000), arguments=tool[1])
+                batch[-1]["data"]["toolTelemetry"] = _COPILOT_TELEMETRY
+                batch.append(copilot.event("assistant.turn_end", second + 0.5, turnId="0"))
+                self.copilot_rows.append(copilot.row(second, call, session))
+                yield [{**event, "id": self.id(), "parentId": id} for event in batch]
+                batch = []
+
+        return copilot.path(session), records()
+
     def _opencode(self, session, calls, size, at):
         store = self.opencode = self.opencode or logs.OpenCode(self.home)
         store.db.execute("BEGIN")
@@ -241,6 +295,8 @@ def write_history(out, shape="mixed", mib=1024, seed=1, days=60):
         files += 1
     if writer.opencode:
         writer.opencode.db.close()
+    if writer.copilot_rows:
+        copilot.add_rows(writer.home, writer.copilot_rows)
     truth = {"files": files, "runtimes": writer.runtimes, "daily": writer.daily}
     (out / "truth.json").write_text(json.dumps(truth, indent=1))
 

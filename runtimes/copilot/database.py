@@ -43,15 +43,23 @@ def read(job: Job, ctx: DecodeContext) -> Decoded:
 
 
 def rows_of_session(path: str, session_id: str, after: int) -> list[Row]:
-    """Return a session's rows whose id is above `after`. `read` reports any failure."""
+    """Return a session's rows whose id is above `after`.
+
+    A database that is busy raises, so that the log is read again. A damaged one has no rows.
+    """
 
     def select(db: sqlite3.Connection) -> list[Row]:
-        query = f"{_select(_columns(db))} WHERE session_id = ? AND id > ? ORDER BY id"
+        if not (columns := _columns(db)) >= _NEEDED:
+            return []
+        query = f"{_select(columns)} WHERE session_id = ? AND id > ? ORDER BY id"
         return list(filter(None, map(_checked, db.execute(query, (session_id, after)))))
 
-    with suppress(OSError, sqlite3.Error, UnicodeError):
+    try:
         return read_database(path, select) if os.path.isfile(path) else []
-    return []
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.Error:
+        return []
 
 
 def _columns(db: sqlite3.Connection) -> set[str]:
@@ -125,8 +133,10 @@ class _RowReader:
             return gap
         usage = row.usage()
         origin = origin_of(usage, in_subagent=bool(row.agent_id or row.parent_tool_call_id))
+        if not at:
+            return call_of(usage, origin, self._at, quality.BAD_TIME, state, ctx)
         # The earlier of two reports gives a call its origin, and the log's says more.
-        return call_of(usage, origin, self._at + 1, 0 if at else quality.BAD_TIME, state, ctx)
+        return call_of(usage, origin, at + 1, 0, state, ctx)
 
     def _session(self, session_id: str) -> LogState:
         if (state := self._sessions.get(session_id)) is None:

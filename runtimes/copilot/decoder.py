@@ -287,13 +287,14 @@ class CopilotDecoder(LogDecoder[Event, _State]):
     def _report_unlisted(self) -> None:
         """Report the calls that no total covers, as after a kill. Only their output is known."""
         launch = self.state.launch
-        if not launch.unlisted:
-            return
-        self.mark(self._launch_key("unlisted"), VOID if launch.lists_calls else quality.UNFINISHED)
-        if launch.output and not launch.lists_calls:
+        if launch.calls and launch.lists_calls:  # an earlier read may have come before the rows
+            self.mark(self._launch_key("unlisted"), VOID)
+        elif launch.unlisted:
+            self.mark(self._launch_key("unlisted"), quality.UNFINISHED)
             known = self.decoded.observations[-1]
-            known.kind, known.origin, known.output = "sum", "unknown", launch.output
             known.at = launch.began or known.at
+            if launch.output:
+                known.kind, known.origin, known.output = "sum", "unknown", launch.output
 
     def _launch_key(self, purpose: str) -> int:
         return self.ctx.hash(f"copilot {purpose} {self.state.session} {self.state.launch.began}")

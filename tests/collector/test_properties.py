@@ -3,24 +3,29 @@
 import random
 import tempfile
 from collections import Counter
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support import logs
+from support import formats, logs
 from support.machine import NOON, Machine, codes, lines
+
+
+def draw_counts(rng, truth):
+    """A call's fresh input, cache read, cache write and output, which the truth then includes."""
+    made = rng.randint(1, 50), rng.randint(0, 9000), rng.randint(0, 90), rng.randint(2, 99)
+    truth.update(input=sum(made[:3]), output=made[3])
+    return made
 
 
 def history(rng):
     """Files of three runtimes with forks, streams and hidden calls, and their true totals."""
     files, truth, ties = {}, Counter(), []
-
-    def counts():
-        made = rng.randint(1, 50), rng.randint(0, 9000), rng.randint(0, 90), rng.randint(2, 99)
-        truth.update(input=sum(made[:3]), output=made[3])
-        return made
+    counts = partial(draw_counts, rng, truth)
 
     def claude_turns(session, clock, total):
         records = []
@@ -130,3 +135,46 @@ def test_u4_r4_any_order_chunking_and_repetition_gives_the_true_totals(seed):
         assert shown == truth["input"]
         plain.close()
         shuffled.close()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("runtime", formats.having("history"))
+@settings(max_examples=25)
+@given(st.integers(0, 2**32))
+def test_u4_each_format_gives_the_true_totals_in_any_order_chunking_and_repetition(runtime, seed):
+    module, rng, truth = formats.having("history")[runtime], random.Random(seed), Counter()
+    files = module.history(rng, partial(draw_counts, rng, truth))
+    database = getattr(module, "DATABASE", None)
+    whole = {
+        path: found if path == database else lines(found).encode() for path, found in files.items()
+    }
+
+    def add(machine, path, piece):
+        if path == database:
+            module.add_rows(machine.home, piece)
+        else:
+            machine.write(path, piece, append=True)
+
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        closing(Machine(Path(scratch, "plain"), NOON)) as plain,
+        closing(Machine(Path(scratch, "shuffled"), NOON)) as shuffled,
+    ):
+        for path, content in whole.items():
+            add(plain, path, content)
+        left = dict(whole)
+        while left:
+            path = rng.choice(sorted(left))
+            size = rng.randint(1, 1 + len(whole[path]) // rng.choice([1, 4, 10]))
+            add(shuffled, path, left[path][:size])
+            if rest := left.pop(path)[size:]:
+                left[path] = rest
+            step = rng.random()
+            if step < 0.1:
+                shuffled.restart()
+            elif step < 0.6:
+                assert_r4(shuffled, shuffled.analyze(switch=rng.choice(["on", "keep", "stop"])))
+            if step > 0.5 and path != database:  # written again as it is, and so read again
+                shuffled.write(path, (shuffled.home / path).read_bytes())
+        assert (plain.totals()[0], plain.totals()[3]) == (truth["input"], truth["output"])
+        assert figures(shuffled) == figures(plain)

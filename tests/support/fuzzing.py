@@ -4,13 +4,14 @@ import copy
 import json
 import random
 
-from agentteam.core.clock import iso
+from agentteam.core.clock import BUCKET, iso
 from agentteam.core.errors import InputError
-from support import logs
+from support import formats, logs
 from support.logs import answer, attachment, claude_line, codex_line, event, kimi_event, used
 from support.machine import lines
 
-TARGETS = ("claude", "codex", "kimi", "opencode", "events")
+_FORMATS = formats.having("fuzz_files")
+TARGETS = ("claude", "codex", "kimi", "opencode", *_FORMATS, "events")
 _ODD = [
     *(None, True, False, 0, -1, 1.5, 1e300, 10**11, 2**63, -(2**63) - 1, 10**30, float("nan")),
     *("", " ", "7", "\0", "\ud83d", '=1,"\n\x1b[2J数', "x" * 3000, "/", "../..", "mcp__"),
@@ -166,14 +167,32 @@ def _deliver(machine, target, name, rng):
             for table, *row in mutated(opencode_rows(name), rng):
                 marks = ",".join("?" * len(row))
                 store.db.execute(f"REPLACE INTO {table} VALUES ({marks})", [*map(_cell, row)])
+    elif module := _FORMATS.get(target):
+        for path, records in module.fuzz_files(name).items():
+            changed = mutated(records, rng)
+            if path == getattr(module, "DATABASE", None):
+                module.add_rows(
+                    machine.home, [{k: _cell(v) for k, v in r.items()} for r in changed]
+                )
+            else:
+                _write_in_two(machine, path, _bytes_of(changed, rng), rng)
     else:
         records = {"claude": claude_records, "codex": codex_records, "kimi": kimi_records}[target]
         path = getattr(logs, f"{target}_path")(name)
-        content = _bytes_of(mutated(records(name), rng), rng)
-        cut = rng.randrange(len(content))
-        machine.write(path, content[:cut])
-        machine.service.catch_up(machine.env)
-        machine.write(path, content[cut:], append=True)
+        _write_in_two(machine, path, _bytes_of(mutated(records(name), rng), rng), rng)
+
+
+def _write_in_two(machine, path, content, rng):
+    cut = rng.randrange(len(content))
+    machine.write(path, content[:cut])
+    machine.service.catch_up(machine.env)
+    machine.write(path, content[cut:], append=True)
+
+
+def _turn_of(target, name):
+    if target in _FORMATS:
+        return _FORMATS[target].FUZZ_TURN
+    return {"kimi": "main/0", "opencode": f"{name}-a"}.get(target, f"{name}-turn")
 
 
 def unexplained(report):
@@ -203,8 +222,7 @@ def try_case(machine, target, seed, batch=10):
     for index in range(batch):
         name = f"s{seed}-{index}"
         if target != "events" and index % 2:
-            turn = "main/0" if target == "kimi" else f"{name}-{'a' if target[0] == 'o' else 'turn'}"
-            tie = event("tie", name, session=name, turn=turn)
+            tie = event("tie", name, session=name, turn=_turn_of(target, name))
             machine.ingest(logs.launch(name, runtime=target), tie)
         _deliver(machine, target, name, rng)
     usage, analysis = machine.usage(["agent", "model"]), machine.analyze(window="7d")
@@ -217,10 +235,13 @@ def try_case(machine, target, seed, batch=10):
     summary = analysis["summary"]
     parts = summary["rootRuntimeInput"], summary["unattributedUsage"]["input"]
     # `usage` reads other series than `analyze`, which defines its total as the sum of its parts.
-    window = machine.usage(since=analysis["scope"]["since"], until=iso(machine.now + 1))["totals"]
+    until = iso(machine.now + BUCKET)  # a call with no usable time may count at this very moment
+    window = machine.usage(since=analysis["scope"]["since"], until=until)["totals"]
     assert sum(part or 0 for part in parts) == (window["input"] or 0), (summary, window)
     if analysis["runs"]:
         assert not (missing := unexplained(machine.analyze(run="last"))), missing
+    explained = machine.call("explain", {"all": True})["parts"]
+    assert sum(part["input"] or 0 for part in explained) == (usage["totals"]["input"] or 0), "E3"
     assert b"CANARY-" not in machine.stored_bytes() + json.dumps([usage, analysis]).encode()
     machine.restart()
     again = machine.usage(["agent", "model"])["rows"]

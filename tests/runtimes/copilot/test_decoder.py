@@ -183,6 +183,21 @@ def test_u4_a_total_adds_nothing_to_rows_whenever_they_come_and_go(machine):
     assert figures(machine) == (1130, 55, set())
 
 
+def test_u4_output_that_was_read_before_its_row_counts_once_when_the_log_is_read_again(machine):
+    log = [start(version="1.0.70"), *older_turn(1, outputTokens=5)]
+    machine.write(path(), log)
+    assert machine.totals()[3] == 5
+    add_rows(machine.home, [row(1)])
+    machine.write(path(), log)
+    assert figures(machine) == (130, 5, set())
+
+
+def test_a_damaged_database_costs_no_total_in_a_log(machine):
+    machine.write(DATABASE, "no database " * 100)
+    machine.write(path(), launches("1.0.70", [COUNTS]))
+    assert machine.totals()[0] == 130
+
+
 def test_u4_an_older_fork_does_not_count_the_totals_that_it_copied(machine):
     original = launches("1.0.70", [COUNTS])
     own = [resume(31), *older_turn(32), shutdown(33, COUNTS, MORE)]

@@ -112,3 +112,61 @@ def add_rows(home, rows):
             insert = f"INSERT INTO assistant_usage_events ({names}) VALUES ({marks})"
             db.execute(insert, [*cells.values()])
         db.commit()
+
+
+FUZZ_TURN = str(ms(1))
+
+
+def fuzz_files(name):
+    system = (
+        "<available_skills><skill><name>tidy</name>CANARY-skill</skill></available_skills>\n"
+        "<custom_instruction>\nCANARY-rules</custom_instruction>"
+    )
+    billed = {"copilotUsage": {"totalNanoAiu": 9}, "isByok": False, "toolTokenCount": 40}
+    child = event("subagent.started", 5, "a", toolCallId="t", agentName="explore")
+    log = [
+        *(start(name, version="1.0.40"), hook(1, name), prompt(2, source="user")),
+        event("system.message", 2, content=system),
+        *turn(3, tool=("skill", {"skill": "tidy"}), **billed),
+        *tool_run(4, mcpServerName="db"),
+        event("skill.invoked", 4, name="tidy", content="CANARY-skill"),
+        *(child, *turn(6, (300, 0, 0, 9), "a"), *compaction(7, usage((400, 0, 0, 9)))),
+        *(turn(8)[0], event("session.error", 9, statusCode=503), shutdown(10, COUNTS)),
+        *(resume(11, alreadyInUse=True), prompt(12), *older_turn(13, outputTokens=9)),
+        *(*older_turn(14, outputTokens=7), shutdown(15, COUNTS, (500, 0, 0, 9), (600, 0, 0, 7))),
+    ]
+    rows = [row(3, session=name, total_nano_aiu=9), row(13, (500, 0, 0, 9), name, agent_id=None)]
+    return {path(name): log, DATABASE: rows}
+
+
+def history(rng, counts):
+    rows = []
+
+    def calls(session, second, listed=True):
+        made = [counts() for _ in range(rng.randint(1, 3))]
+        timed = [(second + 100 * n, (sum(c[:3]), *c[1:])) for n, c in enumerate(made)]
+        rows.extend(row(at, call, session) for at, call in timed if listed)
+        return timed
+
+    def recorded(session, second):
+        return [found for at, call in calls(session, second) for found in turn(at, call)]
+
+    def older(session, version, listed):
+        log, total = [start(session, version=version)], []
+        for second in range(10, 1000 * rng.randint(1, 3), 1000):
+            made = calls(session, second, listed)
+            total = [*(total if listed else ()), *(call for _, call in made)]
+            log += [found for at, call in made for found in older_turn(at, outputTokens=call[3])]
+            log += [shutdown(second + 500, *total), resume(second + 600)]
+        return log
+
+    original = recorded("s1", 1)
+    calls("s1", 500)  # which were rewound
+    killed = [turn(900)[0], resume(950)] * rng.randint(0, 1)
+    return {
+        path(): [start(), *original, *killed, *recorded("s1", 1000)],
+        path("fork"): [start("fork", 2000), *original, resume(2001), *recorded("fork", 2002)],
+        path("rows"): older("rows", "1.0.70", True),
+        path("totals"): older("totals", "1.0.40", False),
+        DATABASE: rows,
+    }

@@ -79,3 +79,47 @@ def skills(*names):
 def summary(second, counts=COUNTS, kind="compaction", **fields):
     used = {"usage": usage(counts)} if counts else {}
     return entry(kind, second, **{"summary": "CANARY-summary", **used, **fields})
+
+
+FUZZ_TURN = "e3"
+
+
+def fuzz_files(name):
+    named = {"responseId": name, "usage": usage(cost=0.1, cacheWrite1h=5)}
+    sections = {"project_context": instructions(), "skills": skills("tidy")}
+    entries = [
+        entry("model_change", 0, modelId=SONNET),
+        system(1, ["mcp__db__run"], mcp_servers="- mcp__db (codemode): CANARY-", **sections),
+        prompt(2, '<skill name="tidy" location="/a">\nCANARY-skill\n</skill>\n\nCANARY-task'),
+        reply(3, tool=("read", {"path": "skills/tidy/SKILL.md"}), **named),
+        result(4, usage=usage(), nestedCalls={"calls": [{"name": "mcp__db__run"}]}),
+        delegated(7, [prompt(5), reply(6, responseId=f"{name}-child")]),
+        message("bashExecution", 8, command="CANARY-command", output="CANARY-output"),
+        entry("usage", 9, kind="cache_warm", provider="anthropic", model=SONNET, usage=usage()),
+        summary(10, firstKeptEntryId="e3"),
+        reply(11, stopReason="aborted", responseId=f"{name}-cut"),
+        entry("context_edit", 12, targetId="e11"),
+        summary(13, kind="branch_summary", parentId="e2"),
+        entry("session_info", 14, name="CANARY-title"),
+        reply(15, responseId=f"{name}-last"),
+    ]
+    return {path(name): [header(name, parentSession="/gone"), *chain(entries)]}
+
+
+def history(rng, counts):
+    def work(second):
+        makers = [
+            lambda at: reply(at, counts()),
+            lambda at: reply(at, counts(), stopReason="aborted"),
+            lambda at: summary(at, counts()),
+            lambda at: delegated(at + 1, [reply(at, counts())]),
+            lambda at: entry("usage", at, model=SONNET, usage=usage(counts())),
+        ]
+        return [rng.choice(makers)(second + 400 * n) for n in range(rng.randint(1, 4))]
+
+    original = [reply(1, counts()), *work(2)]
+    files = {path(): [header(), *original]}
+    for fork, at in (("f1", 2000), ("f2", 4000))[: rng.randint(0, 2)]:
+        copied = original[: rng.randint(1, len(original))]
+        files[path(fork)] = [header(fork, at, parentSession=path()), *copied, *work(at + 1)]
+    return files
