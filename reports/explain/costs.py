@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from agentteam.core.model.observation import Observation
 from agentteam.core.model.timeline import Conversation
 from agentteam.reports.pricing.rates import Cost, Rates
@@ -19,7 +21,7 @@ class PricedCall(NamedTuple):
     cost: Cost
 
 
-class CallCost(NamedTuple):
+class CallCost(Struct, frozen=True, gc=False):
     """One call's cost in US dollars, and the rates that its input paid."""
 
     usd: float | None  # None if its model has no price; the figures below are then zero
@@ -32,7 +34,11 @@ class CallCost(NamedTuple):
 
     def of_range(self, start: int, tokens: int) -> float:
         """Return what some tokens cost, given their position in the request."""
-        cached = min(max(self.cached - start, 0), tokens)
+        cached = self.cached - start
+        if cached >= tokens:
+            return tokens * self.read_rate
+        if cached <= 0:
+            return tokens * self.paid_rate
         return cached * self.read_rate + (tokens - cached) * self.paid_rate
 
 

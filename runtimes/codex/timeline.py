@@ -38,7 +38,10 @@ from .decoder import CodexDecoder
 SHARED_SOURCES = False
 
 _THREAD_IN_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(.+?)\.jsonl")
-_SCRIPTED_COMMAND = re.compile(r"""\bcmd["']?\s*:\s*(["'`])(.+?)(?<!\\)\1""", re.DOTALL)
+# The start of a quoted command. A pattern that begins with a literal is searched much faster.
+_SCRIPTED_COMMAND = re.compile(
+    r"""cmd(?<=\bcmd)["']?\s*:\s*(["'`])((?:\\.|(?!\1).){1,200})""", re.DOTALL
+)
 
 
 class _Payload(records.Payload, gc=False):
