@@ -1,4 +1,4 @@
-"""Mutate valid records of each runtime, and events, and send them through the whole pipeline.
+"""Mutate each runtime's records, events and the status line's input, and send them all the way.
 
 python benchmarks/fuzz.py [--minutes 10] [--seed 0] [TARGET ...]
 
@@ -14,10 +14,12 @@ from contextlib import closing
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from support.fuzzing import TARGETS, try_case
+from support import fuzzing
+from support.fuzzing_statusline import try_status_line
 from support.machine import NOON, Machine
 
 _BATCH = 20
+TARGETS = (*fuzzing.TARGETS, "statusline")
 
 
 def main():
@@ -35,7 +37,10 @@ def main():
             closing(Machine(Path(folder), NOON)) as machine,
         ):
             try:
-                try_case(machine, target, seed, _BATCH)
+                if target == "statusline":
+                    try_status_line(machine, seed, _BATCH)
+                else:
+                    fuzzing.try_case(machine, target, seed, _BATCH)
             except Exception:
                 failures += 1
                 print(f"{target}, seed {seed}: {traceback.format_exc(-2)[-900:]}", flush=True)

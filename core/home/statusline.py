@@ -6,6 +6,7 @@ daemon writes one file of figures. The status line imports this, so it loads not
 
 import json
 import os
+import zlib
 from collections import namedtuple
 from contextlib import suppress
 
@@ -19,13 +20,15 @@ _RECORD = ".json"  # a change to a file with this ending wakes the daemon
 _FIGURES = "figures"
 EXACT, AT_LEAST, ABOUT = range(3)  # how far an amount can be trusted
 
-# What the runtime last said about a session. `at` is when that changed, `call` is the last call's
-# input and output, `model` a checksum of that call's model, and `switched` says that the call
-# before had another model. Each of `limits` is a window's minutes, percentage used and reset time.
-Record = namedtuple("Record", ["at", "context_size", "call", "model", "switched", "usd", "limits"])
-# A session's cost. `calls` has the input and output of its latest root calls, and `rates` the
-# dollars per token of uncached input, cache reads, cache writes and output, or is None.
-SessionFigures = namedtuple("SessionFigures", ["usd", "trust", "calls", "rates"])
+# What the runtime last said about a session. `at` is when that changed, and `call` is the last
+# call's input and output. Each of `limits` is a window's minutes, percentage used and reset time.
+Record = namedtuple("Record", ["at", "context_size", "call", "usd", "limits"])
+# A session's cost, with its log, of this `inode`, read to the byte `read_to`. `calls` has the input
+# and output of its latest root calls. `rates` is None, or the dollars per token of uncached input,
+# cache reads, cache writes and output, for the latest call's model, whose checksum is `model`.
+SessionFigures = namedtuple(
+    "SessionFigures", ["usd", "trust", "inode", "read_to", "calls", "rates", "model"]
+)
 # Today's cost, which holds `until` midnight; the share spent of the fullest budget; and the
 # SessionFigures, by the names of the records.
 Figures = namedtuple("Figures", ["until", "usd", "trust", "budget_share", "sessions"])
@@ -39,11 +42,15 @@ def record_name(key: Key, session_id: str) -> str:
     return key.digest(f"status line {session_id}")
 
 
+def model_checksum(model: str) -> int:
+    return zlib.crc32(model.removesuffix("[1m]").encode("utf-8", "replace"))
+
+
 def read_record(state_folder: str, name: str) -> Record | None:
     """Return a session's record, or None if it is missing or damaged."""
     try:
         record = Record(*_load(state_folder, name + _RECORD))
-        numbers = [record.at, record.context_size, record.model, record.usd, *record.call]
+        numbers = [record.at, record.context_size, record.usd, *record.call]
         for minutes, used, resets_at in record.limits:
             numbers += minutes, used, resets_at
         return record if all(0 <= number < 1 << 43 for number in numbers) else None

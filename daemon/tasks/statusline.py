@@ -1,6 +1,7 @@
 """Keeps the figures that the status line reads up to date, while any session shows the line."""
 
 import heapq
+import os
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -66,16 +67,32 @@ class FiguresWriter:
     def _session_figures(self, collector: Collector, session: int) -> SessionFigures:
         source, prices = self._service.reports.sessions_of(collector), self._service.prices
         observations = source.observations(session)
-        totals, _ = sum_of(source.totals_of(observations), prices)
         own = (call for call in observations if call.origin == "root" and call.input)
         latest = heapq.nlargest(_LATEST_CALLS, own, key=lambda call: call.at)
-        per_token = None
+        per_token, model = None, statusline.model_checksum(latest[0].model if latest else "")
         if latest and (rates := prices.rates_of_call(latest[0])):
             is_hourly = next((call.cache_write_1h for call in latest if call.cache_write), 0)
             write = rates.write_1h if is_hourly else rates.write
             per_token = rates.fresh, rates.read, write, rates.output
-        calls = [(call.input, call.output) for call in latest]
-        return SessionFigures(*_cost_of(totals), calls, per_token)
+        # A call that is under way is no gap in the figure: the line adds it once it has ended.
+        last_at = latest[0].at if latest else 0
+        ended = (call for call in observations if call.kind != "none" or call.at < last_at)
+        totals, _ = sum_of(source.totals_of(ended), prices)
+        calls = sorted((call.input, call.output) for call in latest)
+        return SessionFigures(
+            *_cost_of(totals), *_read_to(collector, session), calls, per_token, model
+        )
+
+
+def _read_to(collector: Collector, session: int) -> tuple[int, int]:
+    """Return the inode of a session's own log, and how many of its bytes have been read."""
+    cursors = [
+        collector.sources.cursor_of(path)
+        for _, path in collector.logs_of(session)
+        if not os.path.basename(path).startswith("agent-")
+    ]
+    newest = max(cursors, key=lambda cursor: cursor.signature[2], default=None)
+    return (newest.signature[0], newest.offset) if newest else (0, 0)
 
 
 def _cost_of(totals: UsageTotals) -> tuple[float | None, int]:

@@ -70,6 +70,14 @@ def test_run_imports_nothing_slow(machine):
     assert not slow_ones(imported(machine, *COMMAND[1:], "run", "--agent=a", "--", runtime))
 
 
+def test_the_status_line_imports_nothing_slow(machine):
+    installed = ["-EPm", "agentteam.runtimes.claude.statusline", machine.state]
+    for command in (installed, [*COMMAND[1:], "statusline"]):
+        modules = imported(machine, *command, input=json.dumps({"session_id": "s"}))
+        assert not slow_ones(modules)
+        assert not modules & {"typing", "subprocess", "pathlib", "threading"}
+
+
 def test_a_hook_imports_nothing_slow(machine):
     hook = ["-EPm", "agentteam.collector.launching.hook", "claude", machine.state]
     modules = imported(machine, *hook, input=json.dumps({"session_id": "s", "prompt_id": "p"}))

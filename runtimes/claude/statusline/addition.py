@@ -14,8 +14,8 @@ _KEY = "statusLine"
 _COMMAND = [_KEY, "command"]
 # Both commands get the input. The user's runs in the same shell as before, even if we are gone.
 _FEED = "printf '%s\\n' \"$agentteam_input\" | "
-_BEFORE_THEIRS = f"agentteam_input=$(cat); printf '%s\\n' \"$({_FEED}(eval "
-_AFTER_THEIRS = f'))"; {_FEED}'
+_BEFORE_THEIRS = f"agentteam_input=$(cat); agentteam_above=$({_FEED}(eval "
+_AFTER_THEIRS = f")); printf '%s\\n' \"$agentteam_above\"; {_FEED}"
 _SILENCE = " 2>/dev/null || true"
 _WORDS = r"(?:'[^']*'|\"'\"|[\w@%+=:,./ -])+"  # as `shlex.join` writes them
 _OURS = re.compile(

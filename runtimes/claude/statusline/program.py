@@ -3,7 +3,6 @@
 import os
 import select
 import time
-import zlib
 from contextlib import suppress
 
 from agentteam.core import clock, limits
@@ -18,6 +17,7 @@ from .costs import costs_of, miss_cost
 from .line import Piece, as_line, pieces_of
 from .redraw import Redraw
 
+_LOGGED_WITHIN = 5000  # after this many ms, a call that the log lacks is one that it will not get
 _INPUT_SECONDS = 1  # for a caller that leaves the input open
 
 
@@ -39,7 +39,8 @@ def line_for(content: bytes, state_folder: str, now: int) -> list[Piece]:
             if is_locked(state_folder, layout.DAEMON_LOCK):  # or nothing keeps them current
                 figures = statusline.read_figures(state_folder)
             record = _keep_record(redraw, state_folder, name, now)
-    session, today = costs_of(redraw, record, figures, name, now)
+    just_called = record is not None and now - record.at < _LOGGED_WITHIN
+    session, today = costs_of(redraw, figures, name, now, just_called=just_called)
     share = figures.budget_share if figures else 0
     return pieces_of(redraw, now, session, today, miss_cost(redraw, figures, name), share)
 
@@ -50,18 +51,13 @@ def _keep_record(redraw: Redraw, state_folder: str, name: str, now: int) -> Reco
     A redraw of an idle session repeats its old limits, so only a change gives them a new time.
     """
     last = statusline.read_record(state_folder, name)
-    call, model = [redraw.input, redraw.output], zlib.crc32(redraw.model.encode("utf-8", "replace"))
-    record = Record(now, redraw.context_size, call, model, 0, redraw.usd or 0, redraw.limits)
+    call, usd = [redraw.input, redraw.output], redraw.usd or 0
+    record = Record(now, redraw.context_size, call, usd, redraw.limits)
     if last is None:
         record = record._replace(at=min(now, _modified(redraw.transcript) or now))
         statusline.record_names(state_folder, now)  # without a daemon, this expires the others
-    elif last.call[:1] != call[:1]:
-        record = record._replace(switched=int(last.model != model))
-    else:
-        record = record._replace(model=last.model, switched=last.switched)
-        is_reading_new = any(limit not in last.limits for limit in redraw.limits)
-        if (last.call, last.usd) == (call, record.usd) and not is_reading_new:
-            record = record._replace(at=last.at)
+    elif (last.call, last.usd) == (call, usd) and all(old in last.limits for old in record.limits):
+        record = record._replace(at=last.at)
     if record != last and record.at > now - clock.DAY:
         statusline.write_record(state_folder, name, record)
     return record
