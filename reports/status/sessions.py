@@ -37,10 +37,12 @@ def active_sessions(context: Context, reported_size: ReportedSize) -> list[Activ
             continue
         if root := _root_of(session, context, ids):
             family = session_costs(root, Selection(), context)
-            covered.update(costs.session for costs in family)
-            row = _describe(root, family, context, reported_size) if family else None
-            if row and (row.last_call_at or "") >= iso(now - ACTIVE_FOR):
-                found.append(row)
+        else:  # its log's name does not give its id, or no log shows it
+            family = list(context.history.costs({session: Selection()}))
+        covered.update(costs.session for costs in family)
+        row = _describe(family, context, reported_size) if family else None
+        if row and row.id and (row.last_call_at or "") >= iso(now - ACTIVE_FOR):
+            found.append(row)
     return found
 
 
@@ -58,7 +60,7 @@ def _root_of(session: int, context: Context, ids: Mapping[str, int]) -> str | No
 
 
 def _describe(
-    root: str, family: list[SessionCosts], context: Context, reported_size: ReportedSize
+    family: list[SessionCosts], context: Context, reported_size: ReportedSize
 ) -> ActiveSession:
     family = sorted(family, key=lambda costs: not costs.joined.has_root)
     row = session_row(merge(map(break_down, family)))
@@ -84,7 +86,7 @@ def _describe(
     if lasts:
         _, index, conversation = max(lasts, key=lambda last: last[:2])
         prices = context.history.prices
-        session.context = _context_use(conversation, index, reported_size(root), prices)
+        session.context = _context_use(conversation, index, reported_size(row.id or ""), prices)
         _add_cache(session, conversation, index, prices)
     return session
 
