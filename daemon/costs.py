@@ -17,7 +17,7 @@ from agentteam.reports import pricing
 from agentteam.reports.pricing.price_book import PriceBook
 from agentteam.reports.pricing.series import cost_of_sums
 from agentteam.tsdb.port import Labels, Sample
-from agentteam.tsdb.schema import CHARGES, USAGE, ChargeSample, UsageLabels, UsageSample
+from agentteam.tsdb.schema import CHARGES, MISS, USAGE, ChargeSample, UsageLabels, UsageSample
 
 if TYPE_CHECKING:
     from .service import Service
@@ -77,4 +77,15 @@ def last_days_cost(service: "Service", collector: Collector) -> dict[str, float]
             charge = charges.get((point.labels, time_of(point)))
             if nano_usd := cost_of(point.labels, point.sample, charge)[0]:
                 dollars[UsageLabels(*point.labels).agent] += nano_usd / 1e9
+    return dollars
+
+
+def last_days_miss_cost(service: "Service", collector: Collector) -> dict[str, float]:
+    """Return the part of `last_days_cost` that cache misses added."""
+    points = read_points(collector.state.points, [MISS], NO_HOST, service.now() - DAY)
+    cost_of = pricing_of(service.settings.prices, service.prices).miss_cost_of
+    dollars: dict[str, float] = defaultdict(float)
+    for _, labels, sample in shares_of(collector.recorder, points) if service.sender else points:
+        if nano_usd := cost_of(labels, sample):
+            dollars[MISS.label(labels, "agent")] += nano_usd / 1e9
     return dollars

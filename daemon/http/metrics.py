@@ -51,12 +51,15 @@ class _Exporter:
         self._service, self._counted = service, ""
         self._caught_up_at = service.now()
         self._counts: Counts = {}
-        self._spend: dict[str, float] = {}
+        self._spend: list[Metric] = []
+        self._limits: list[Metric] = []
         self._spend_as_of: object = None
         self._health: list[tuple[str, str, int]] = []
 
     def collect(self) -> Iterator["Metric"]:
         from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+
+        from .gauges import budget_gauges
 
         service = self._service
         if service.lock.acquire(timeout=_PATIENCE_SECONDS):
@@ -71,11 +74,9 @@ class _Exporter:
                 if name == figure:
                     family.add_metric(labels, value)
             yield family
-        help = "Cost of the last 24 hours, in dollars. Models with no price are left out."
-        spend = GaugeMetricFamily("agentteam_cost_last_day_usd", help, labels=("agent",))
-        for agent, usd in sorted(self._spend.items()):
-            spend.add_metric([agent], usd)
-        yield spend
+        yield from self._spend
+        yield from self._limits
+        yield from budget_gauges(service)
         lag = max(service.now() - self._caught_up_at, 0) / 1000
         sender = service.sender
         for name, help, level in (
@@ -86,14 +87,15 @@ class _Exporter:
             yield GaugeMetricFamily(f"agentteam_{name}", help, level)
 
     def _refresh(self, collector: Collector) -> None:
+        from .gauges import cost_gauges, limit_gauge
+
         collector.catch_up(log_environment())
         self._caught_up_at = collector.caught_up_at
         if self._counted != (version := self._service.version):
             self._counts, self._counted = high_marks(collector.recorder), version
         if self._spend_as_of != (as_of := (version, bucket_of(self._service.now()))):
-            from agentteam.daemon.costs import last_days_cost
-
-            self._spend, self._spend_as_of = last_days_cost(self._service, collector), as_of
+            self._spend, self._spend_as_of = cost_gauges(self._service, collector), as_of
+        self._limits = [limit_gauge(collector)]
         survey, cursor_of = collector.survey, collector.sources.cursor_of
         skipped = sum(cursor_of(path).skipped for paths in survey.files.values() for path in paths)
         unread = sum(problem.code != "torn_line" for problem in survey.problems)

@@ -90,7 +90,16 @@ CALLS = Figure(
 PER_CALL = Figure(
     "Input per call", ratio("usage_input", "usage_observations", LISTED), is_average=True
 )
+MISS_COST = Figure(
+    "Cost of cache misses",
+    lambda scope: f"({scope.total('miss_cost_nano_usd')} > 0) / 1e9",
+    "currencyUSD",
+    "What the lost tokens cost beyond the price of reading them. It is a part of the cost.",
+)
+MISSES = Figure("Cache misses", field("miss_count"))
+MISSED_TOKENS = Figure("Tokens lost to cache misses", field("miss_tokens"))
 ROOT_CALLS = field("activity_observations", IN_A_RUN, 'origin="root"')
+EACH_WINDOW = "host, runtime, limit, window"
 EACH_RUN = Scope(WHOLE_RANGE, "host, agent, runtime, run")
 EACH_BLOCK = "block, class, estimator"
 RUN_COUNT = Figure(
@@ -159,6 +168,35 @@ def table(title: str, query: str, column: str, description: str = "", unit: str 
 
 def nonzero(by: str, series: str, *filters: str) -> str:
     return f"{Scope(WHOLE_RANGE, by).total(series, *filters)} > 0"
+
+
+def last(series: str, within: str) -> str:
+    return f'last_over_time(agentteam_{series}{{host=~"$host"}}[{within}])'
+
+
+def current_limits() -> Json:
+    used, resets = (last(f"limit_{name}", "14d") for name in ("used_ppm", "resets"))
+    query = f"max by ({EACH_WINDOW}) ({used} and ({resets} > time())) / 1e6"
+    note = "Each provider's latest reading, until its window resets. `window` is in minutes."
+    return table("Subscription limits", query, "used", note, "percentunit")
+
+
+def past_limits() -> Json:
+    query = f"max by ({EACH_WINDOW}) ({last('limit_used_ppm', '$__interval')}) / 1e6"
+    made = panel("timeseries", "Subscription limits over time", query, "percentunit")
+    made["targets"][0]["legendFormat"] = "{{host}} {{runtime}} {{limit}} {{window}} min"
+    made["fieldConfig"]["defaults"] |= {"min": 0, "custom": {"showPoints": "always"}}
+    return made | {"interval": "15m"}
+
+
+def budgets(title: str, above: str, below: str = "") -> Json:
+    """Return a table of one stored amount of each running budget, or of its share of another."""
+    value = f"{last(f'budget_{above}', '32d')} / {last(f'budget_{below}', '32d') if below else 100}"
+    running = f"({last('budget_ends', '32d')} > time())"
+    query = f"max by (host, budget, period) (({value}) and {running})"
+    note = "As the daemon of the host that has the budget last saw it, in the present period."
+    column, unit = ("used", "percentunit") if below else ("dollars", "currencyUSD")
+    return table(title, query, column, note, unit)
 
 
 def scraped(title: str, metric: str, unit: str = "short") -> Json:
@@ -243,6 +281,19 @@ DASHBOARDS = [
         [stat(figure) for figure in (HIT_RATE, CALLS, PER_CALL)],
         [over_time(figure) for figure in (HIT_RATE, CALLS, PER_CALL)],
         [ranking(figure, "agent") for figure in (HIT_RATE, CALLS, PER_CALL)],
+        [stat(figure) for figure in (MISS_COST, MISSES, MISSED_TOKENS)],
+        [over_time(MISS_COST, "cause"), *(ranking(MISS_COST, key) for key in ("cause", "agent"))],
+    ),
+    dashboard(
+        "limits",
+        "Limits and budgets",
+        "7d",
+        [current_limits(), past_limits()],
+        [
+            budgets("Budgets used", "spent_cents", "cents"),
+            budgets("Budgets spent", "spent_cents"),
+            budgets("Budgets projected", "projected_cents"),
+        ],
     ),
     dashboard(
         "runs",

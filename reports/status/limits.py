@@ -6,6 +6,7 @@ from agentteam.core.clock import BUCKET, END_OF_TIME, HOUR, MINUTE, bucket_of, i
 from agentteam.core.model.limit_reading import RECENT_READINGS, LimitReading
 from agentteam.core.model.quality import Flag
 from agentteam.queries.limits import read_limits
+from agentteam.queries.query import Query
 from agentteam.reports.explain.breakdown import by_session, merge, rounded
 from agentteam.reports.explain.scope import Context
 from agentteam.reports.explain.sessions import session_row
@@ -21,14 +22,20 @@ _SHORTEST_PACE = 10 * MINUTE
 
 def limits_of(context: Context, *, with_history: bool) -> list[Limit]:
     """Return each window that has a recent reading."""
-    now, limits = context.status.now, []
-    for readings in read_limits(context.query, bucket_of(now - RECENT_READINGS)):
-        # A reading that lies ahead was stamped by a wrong clock, and would outrank the true ones.
-        if readings := [reading for reading in readings if reading.at <= now + BUCKET]:
-            limits.append(limit := _describe(readings, context))
-            if with_history:
-                limit.history = [PastReading(iso(past.at), past.used_percent) for past in readings]
+    limits = []
+    for readings in recent_readings(context.query, context.status.now):
+        limits.append(limit := _describe(readings, context))
+        if with_history:
+            limit.history = [PastReading(iso(past.at), past.used_percent) for past in readings]
     return sorted(limits, key=lambda limit: (limit.runtime, limit.name or "", limit.window_minutes))
+
+
+def recent_readings(query: Query, now: int) -> Iterator[list[LimitReading]]:
+    """Yield each window's readings, oldest first."""
+    for readings in read_limits(query, bucket_of(now - RECENT_READINGS)):
+        # A reading that lies ahead was stamped by a wrong clock, and would outrank the true ones.
+        if past := [reading for reading in readings if reading.at <= now + BUCKET]:
+            yield past
 
 
 def missing_readings(limits: Sequence[Limit], runtimes: set[str]) -> Iterator[Flag]:

@@ -9,6 +9,7 @@ import subprocess
 import time
 from collections import Counter
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import unquote
@@ -17,7 +18,10 @@ import pytest
 import yaml
 
 from agentteam.core.clock import BUCKET, DAY, HOUR, iso, now
+from agentteam.daemon.tasks.misses import examine_all
 from support import logs
+from support.cache_misses import log_misses
+from support.limits import codex_reading, window
 from support.machine import Machine, lines
 from support.servers import Prometheus, VictoriaMetrics, eventually, fetch, free_port, program
 from support.team import a_run, answer, copy_logs, log_call, sent
@@ -63,7 +67,8 @@ def stack(tmp_path_factory):
         }
         machine, port = cleanup.enter_context(closing(Machine(folder / "machine"))), free_port()
         machine.configure(
-            f"{servers['totals'].settings}runUrl: {servers['runs'].url}\nport: {port}"
+            f"{servers['totals'].settings}runUrl: {servers['runs'].url}\nport: {port}\n"
+            "budgets: [{name: all, usd: 50, period: month}]"
         )
         machine.analyze()
         events = list(history(random.Random(3), now()))
@@ -71,7 +76,16 @@ def stack(tmp_path_factory):
             machine.ingest(*events[first : first + 60])
         machine.ingest(*a_run(at=now() - HOUR), *a_run("L2", now() - DAY, inputs=[5, 6, 7]))
         machine.write(logs.claude_path(), lines([answer("cut", now() - HOUR, 10, stop=None)]))
-        machine.usage()
+        log_misses(machine, now() - 3 * HOUR, "missing")
+        reset, second = (now() + HOUR - logs.START) / 1000, (now() - HOUR - logs.START) / 1000
+        readings = [
+            codex_reading(second + after, window(used, 300, reset), window(9, 10080, second + 99))
+            for after, used in ((0, 40), (1, 41.5))
+        ]
+        for count in (1, 2):
+            machine.write(logs.codex_path(), [*logs.codex_start(second=second), *readings[:count]])
+            machine.usage()
+        examine_all(machine.service)
         machine.restart()
         machine.cli("usage")
 
@@ -81,7 +95,8 @@ def stack(tmp_path_factory):
         config = config.replace(":9478", f":{port}").replace(":8428", f":{servers['totals'].port}")
         (scrape / "prometheus.yml").write_text(config)
         prometheus = cleanup.enter_context(Prometheus(folder / "p", scrape / "prometheus.yml"))
-        eventually(lambda: servers["totals"].export("agentteam_tsdb_up"))
+        for series in ("agentteam_budget_usd", "agentteam_budget_cents"):
+            eventually(partial(servers["totals"].export, series))
         servers["runs"].flush()
         yield SimpleNamespace(servers=servers, machine=machine, prometheus=prometheus)
 
@@ -147,7 +162,8 @@ def test_totals_equal_usage(stack, days, back):
                 shown = values_of(run_panel(stack, title, start, end), key)
                 assert shown == pytest.approx(expected, **tolerance), title
                 checked.add(title)
-    assert checked == {title for title, panel in PANELS.items() if panel["type"] == "bargauge"}
+    rankings = {title for title, panel in PANELS.items() if panel["type"] == "bargauge"}
+    assert checked == {title for title in rankings if "misses" not in title}
 
 
 @pytest.mark.parametrize(("period", "step"), [("hour", 3600), ("day", 86_400)])
@@ -196,6 +212,42 @@ def test_runs_and_blocks_equal_analyze(stack):
     assert shown("Blocks by materialized size (estimate)", "block") == {"rules": 158}
 
 
+def scraped(stack, metric, label):
+    answer = fetch(stack.prometheus.port, "/api/v1/query", {"query": f"agentteam_{metric}"})
+    return values_of(json.loads(answer[1])["data"]["result"], label)
+
+
+def shown_now(stack, title, label=None):
+    end = int(time.time()) + 1
+    return values_of(run_panel(stack, title, end - 86_400, end), label)
+
+
+def test_misses_equal_explain(stack):
+    misses = stack.machine.cli_json("explain")["misses"]
+    dollars = {row["cause"].replace("unknown", "other"): row["costUsd"] for row in misses}
+    total = pytest.approx({"app": sum(dollars.values())}, abs=1e-6)  # whole tokens are stored
+    by_cause = shown_now(stack, "Cost of cache misses by cause", "cause")
+    assert by_cause == pytest.approx(dollars, abs=1e-6)
+    assert shown_now(stack, "Cost of cache misses by Agent", "agent") == total
+    assert scraped(stack, "miss_cost_last_day_usd", "agent") == total
+    assert shown_now(stack, "Cache misses") == {None: 3}
+    assert shown_now(stack, "Tokens lost to cache misses") == {None: 30_000}
+
+
+def test_limits_and_budgets_equal_status(stack):
+    report = stack.machine.cli_json("status")
+    assert [limit["usedPercent"] for limit in report["limits"]] == [41.5, None]
+    assert shown_now(stack, "Subscription limits", "window") == {"300": 0.415}
+    assert scraped(stack, "subscription_used_ratio", "window") == {"300": 0.415}
+    spent, projected = (report["budgets"][0][key] for key in ("spentUsd", "projectedUsd"))
+    assert scraped(stack, "budget_spent_usd", "budget") == pytest.approx({"all": spent})
+    for title, value in (("used", spent / 50), ("spent", spent), ("projected", projected)):
+        shown = shown_now(stack, f"Budgets {title}", "budget")
+        assert shown == pytest.approx({"all": value}, abs=0.01, rel=0.02 * (title == "projected"))
+    later = int(time.time()) + 31 * 86_400
+    assert run_panel(stack, "Budgets spent", later - 60, later) == []
+
+
 def test_a_real_prometheus_scrapes_the_totals(stack):
     form = {"query": "sum(agentteam_input_tokens_total)"}
     result = json.loads(fetch(stack.prometheus.port, "/api/v1/query", form)[1])["data"]["result"]
@@ -204,12 +256,11 @@ def test_a_real_prometheus_scrapes_the_totals(stack):
 
 def test_the_alerts_gauge_is_the_cost_of_the_last_day(stack):
     def agrees():  # a bucket may leave the day between the scrape and the report
-        end, form = int(time.time()), {"query": "agentteam_cost_last_day_usd"}
-        scraped = json.loads(fetch(stack.prometheus.port, "/api/v1/query", form)[1])["data"]
+        end, found = int(time.time()), scraped(stack, "cost_last_day_usd", "agent")
         rows = usage(stack, "agent", end - 86_400, end + 900)["rows"]
         expected = {row["agent"]: row["costUsd"] for row in rows if row["costUsd"]}
         assert expected
-        return values_of(scraped["result"], "agent") == pytest.approx(expected, abs=1e-6)
+        return found == pytest.approx(expected, abs=1e-6)
 
     eventually(agrees, 5)
 
@@ -253,6 +304,12 @@ def test_promtool_accepts_the_config_and_each_alert_fires(tmp_path):
         'agentteam_cost_last_day_usd{agent="shared",instance="a"}': "0+1x60",
         'agentteam_cost_last_day_usd{agent="shared",instance="b"}': "0+1x60",
         'agentteam_cost_last_day_usd{agent="small"}': "99+0x60",
+        'agentteam_miss_cost_last_day_usd{agent="cold"}': "21+0x60",
+        'agentteam_miss_cost_last_day_usd{agent="small"}': "19+0x60",
+        **{f'agentteam_budget_usd{{instance="{used}"}}': "100+0x60" for used in (79, 80, 100)},
+        **{f'agentteam_budget_spent_usd{{instance="{n}"}}': f"{n}+0x60" for n in (79, 80, 100)},
+        'agentteam_subscription_used_ratio{instance="full"}': "0.95+0x60",
+        'agentteam_subscription_used_ratio{instance="well"}': "0.5+0x60",
         'agentteam_collector_lag_seconds{instance="stuck"}': "0+60x60",
         'agentteam_collector_lag_seconds{instance="well"}': "1+0x60",
         'up{job="agentteam",instance="gone"}': "0+0x60",
@@ -261,6 +318,10 @@ def test_promtool_accepts_the_config_and_each_alert_fires(tmp_path):
     firing = [
         '{alertname="AgentOverDailyCost",agent="born big"}',
         '{alertname="AgentOverDailyCost",agent="shared"}',
+        '{alertname="CostlyCacheMisses",agent="cold"}',
+        '{alertname="BudgetNearlySpent",instance="80"}',
+        '{alertname="BudgetSpent",instance="100"}',
+        '{alertname="SubscriptionNearlyUsed",instance="full"}',
         '{alertname="TokenCollectorStalled",instance="stuck"}',
         '{alertname="TokenCollectorStalled",instance="gone"}',
         '{alertname="TokenDeliveryFailing",instance="cut"}',
