@@ -2,15 +2,25 @@
 
 from agentteam.core.errors import InputError, ProductError
 
-from .frames import AnalysisFrames, analysis_frames, usage_frame
+from .frames import (
+    AnalysisFrames,
+    ExplanationFrames,
+    analysis_frames,
+    explanation_frames,
+    sessions_frame,
+    usage_frame,
+)
 from .launches import Launch, NotRecordedWarning
 
 __all__ = [
     "AnalysisFrames",
+    "ExplanationFrames",
     "InputError",
     "Launch",
     "NotRecordedWarning",
     "ProductError",
     "analysis_frames",
+    "explanation_frames",
+    "sessions_frame",
     "usage_frame",
 ]

@@ -3,7 +3,9 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack
+
+from msgspec import Struct
 
 from agentteam.core.errors import InputError
 from agentteam.core.zone import local_zone
@@ -11,6 +13,19 @@ from agentteam.reports.usage.model import Grouping, UsageMeasures
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+
+class Selection(TypedDict, total=False):
+    """A range and filters, as the flags of `explain` and `sessions`. The default is seven days."""
+
+    since: str | None
+    until: str | None
+    all: bool
+    timezone: str | None
+    agent: str | None
+    runtime: str | None
+    model: str | None
+    branch: str | None
 
 
 @dataclass(frozen=True)
@@ -25,6 +40,24 @@ class AnalysisFrames:
     ledger: "DataFrame"
     tool_output: "DataFrame"
     opportunities: "DataFrame"
+    data_quality: "DataFrame"
+
+
+@dataclass(frozen=True)
+class ExplanationFrames:
+    """The tables of `explain --json`. The parts sum to the input and cost of `totals`."""
+
+    totals: dict[str, Any]
+    previous: dict[str, Any] | None
+    never_used: list[str]
+    groups: "DataFrame"
+    parts: "DataFrame"
+    misses: "DataFrame"
+    findings: "DataFrame"  # they overlap, so their costs have no sum
+    sessions: "DataFrame"  # the dearest; `sessions_frame` has all
+    calls: "DataFrame"  # these three are for one session or Run
+    additions: "DataFrame"
+    subagents: "DataFrame"
     data_quality: "DataFrame"
 
 
@@ -43,14 +76,56 @@ def usage_frame(
     groupings = [by] if isinstance(by, str) else list(by)
     period = {"since": since, "until": until, "all": all}
     filters = {"agent": agent, "runtime": runtime, "model": model}
-    zone = timezone or local_zone()
-    if zone is None:
-        raise InputError("this machine's time zone has no name; give one as `timezone`")
-    report = _report("usage", {"by": groupings, "timezone": zone, **period, **filters})
+    report = _report("usage", {"by": groupings, "timezone": _zone(timezone), **period, **filters})
     frame = _frame(
         report["rows"],
         [*groupings, *UsageMeasures.__struct_encode_fields__, "limited", "approximate"],
     )
+    frame.attrs = {name: report[name] for name in ("totals", "dataQuality")}
+    return frame
+
+
+def explanation_frames(
+    *, session: str | None = None, run: str | None = None, **selection: Unpack[Selection]
+) -> ExplanationFrames:
+    """Return where the money of a range, a session or a Run went, and what to change."""
+    from agentteam.core.model.quality import Flag
+    from agentteam.reports.explain import model
+
+    selection["timezone"] = _zone(selection.get("timezone"))
+    report = _report("explain", {"session": session, "run": run, **selection})
+
+    def frame(key: str, row: type[Struct]) -> "DataFrame":
+        return _frame(report.get(key) or [], row.__struct_encode_fields__, flatten=False)
+
+    return ExplanationFrames(
+        totals=report["totals"],
+        previous=report["previous"],
+        never_used=report["neverUsed"],
+        groups=frame("groups", model.GroupTotal),
+        parts=frame("parts", model.Part),
+        misses=frame("misses", model.Misses),
+        findings=frame("findings", model.Finding),
+        sessions=frame("sessions", model.Session),
+        calls=frame("calls", model.Call),
+        additions=frame("additions", model.Addition),
+        subagents=frame("subagents", model.Subagent),
+        data_quality=frame("dataQuality", Flag),
+    )
+
+
+def sessions_frame(
+    *,
+    sort: Literal["cost", "time"] = "cost",
+    search: str | None = None,
+    **selection: Unpack[Selection],
+) -> "DataFrame":
+    """Return the rows of `sessions --json`. `attrs` holds its `totals` and `dataQuality`."""
+    from agentteam.reports.explain.model import Session
+
+    selection["timezone"] = _zone(selection.get("timezone"))
+    report = _report("sessions", {"sort": sort, "search": search, **selection})
+    frame = _frame(report["sessions"], Session.__struct_encode_fields__)
     frame.attrs = {name: report[name] for name in ("totals", "dataQuality")}
     return frame
 
@@ -81,16 +156,24 @@ def analysis_frames(
     )
 
 
+def _zone(timezone: str | None) -> str:
+    if (zone := timezone or local_zone()) is None:
+        raise InputError("this machine's time zone has no name; give one as `timezone`")
+    return zone
+
+
 def _report(operation: str, request: dict[str, Any]) -> Any:
     from agentteam.daemon.client.calls import call
 
     return json.loads(call(operation, json.dumps(request).encode()))
 
 
-def _frame(rows: list[dict[str, Any]], columns_if_empty: Sequence[str]) -> "DataFrame":
+def _frame(
+    rows: list[dict[str, Any]], columns_if_empty: Sequence[str], *, flatten: bool = True
+) -> "DataFrame":
     import pandas
 
     if not rows:
         return pandas.DataFrame(columns=list(columns_if_empty))
     # Nullable types keep counts whole, and a missing one apart from zero.
-    return pandas.json_normalize(rows).convert_dtypes()
+    return pandas.json_normalize(rows, max_level=None if flatten else 0).convert_dtypes()

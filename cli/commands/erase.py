@@ -2,7 +2,8 @@
 
 `detail` deletes Runs, sessions and ledgers, and turns detailed collection off; the totals stay.
 `all` also deletes this host's totals, the key and the state. It keeps tsdb.yaml, saved reports
-and the runtimes' own logs, which the next command reads again.
+and the runtimes' own logs, which the next command reads again. After either, `explain` and
+`sessions` still read whatever logs are on disk; delete a log to be rid of its session.
 """
 
 import shutil
@@ -49,6 +50,7 @@ def command(
     else:
         _remove(folder, layout.ERASED_WITH_DETAIL)
     console.note("agentteam: erased")
+    console.note("`explain` and `sessions` still read whatever runtime logs are on disk.")
     return 0
 
 

@@ -123,8 +123,9 @@ def _run(service: "Service", schedule: Schedule, environment: "Environment") -> 
 def _contents(
     service: "Service", schedule: Schedule, environment: "Environment"
 ) -> Mapping[str, bytes]:
+    from agentteam.daemon.operations.operation import Caller
     from agentteam.reports.requests import AnalyzeRequest
-    from agentteam.reports.scheduled import render, usage_requests
+    from agentteam.reports.scheduled import explain_request, render, usage_requests
 
     environment = environment or log_environment()
     scope = AnalyzeRequest(window=schedule.window, agent=schedule.agent)
@@ -133,7 +134,9 @@ def _contents(
         service.reports.usage(request, environment)
         for request in usage_requests(schedule, analysis)
     ]
-    return render(schedule, analysis, usage, service.key, service.folder)
+    caller = Caller(environment=dict(environment))
+    explanation = service.reports.explain(explain_request(schedule, analysis), caller)
+    return render(schedule, analysis, explanation, usage, service.key, service.folder)
 
 
 def _write(

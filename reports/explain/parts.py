@@ -82,6 +82,11 @@ def part_key(item: Item, project: str, folder: str) -> PartKey:
     return PartKey(item.part, file_label(item.name, project, folder) if is_file else "")
 
 
+def is_fixed(part: str) -> bool:
+    """Return whether a part's id is the product's own, with no name from a log in it."""
+    return part in _FIXED
+
+
 def group_of(part: str) -> Group:
     return _describe(part)[0]
 

@@ -17,13 +17,19 @@ from .importing import read_portable
 from .names import remember_names
 
 
-def export_analysis(analysis: local.Analysis, key: Key, names_folder: str | None = None) -> bytes:
+def export_analysis(
+    analysis: local.Analysis,
+    key: Key,
+    names_folder: str | None = None,
+    explanation: model.Explanation | None = None,
+) -> bytes:
     """The content of a portable file.
 
     If `names_folder` is the state folder, the names that were hashed are kept there for `compare`.
     """
     masker = Masker(key)
-    content = _within_limits(portable_of(analysis, masker)).to_json()
+    report = replace(portable_of(analysis, masker), explanation=explanation)
+    content = _within_limits(report).to_json()
     try:
         # A fault must show now, while the Run can still be exported again.
         read_portable(content, "the export")

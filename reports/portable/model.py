@@ -19,6 +19,7 @@ from agentteam.reports.comparison.fingerprints import CacheState, Evidenced, Out
 LARGEST = 10**15  # exact in JavaScript too
 FLAGS = 200
 OPPORTUNITIES = 100
+EXPLANATION_ROWS = 200
 
 
 def _matching(pattern: str, longest: int) -> Any:
@@ -223,6 +224,52 @@ class Flag(Strict):
 
 
 @dataclass(kw_only=True)
+class Part(Strict):
+    """One cause of spend, or one group of causes."""
+
+    id: BlockId
+    input: Count
+    cost_usd: Dollars | None
+    limited: Keys
+
+
+@dataclass(kw_only=True)
+class Misses(Strict):
+    """The cache misses of one cause, and what they added to the cached price."""
+
+    cause: Word
+    count: Count
+    tokens: Count
+    cost_usd: Dollars | None
+
+
+@dataclass(kw_only=True)
+class Finding(Strict):
+    """A measured cost, and what one change would save. Findings overlap, so they have no sum."""
+
+    kind: Word
+    subject: BlockId | None
+    cost_usd: Dollars
+    saving_usd: Dollars | None
+
+
+@dataclass(kw_only=True)
+class Explanation(Strict):
+    """Where the window's money went. The groups sum to the input and cost, as the parts do."""
+
+    input: Count | None
+    cost_usd: Dollars | None
+    limited: Keys
+    approximate: Keys
+    session_count: Count
+    groups: Annotated[list[Part], Field(max_length=EXPLANATION_ROWS)]
+    parts: Annotated[list[Part], Field(max_length=EXPLANATION_ROWS)]
+    misses: Annotated[list[Misses], Field(max_length=EXPLANATION_ROWS)]
+    never_used: Annotated[list[BlockId], Field(max_length=EXPLANATION_ROWS)]
+    findings: Annotated[list[Finding], Field(max_length=EXPLANATION_ROWS)]
+
+
+@dataclass(kw_only=True)
 class Portable(Strict):
     """A report of aggregates and fingerprints. `dataQuality` says why a figure is null."""
 
@@ -235,10 +282,14 @@ class Portable(Strict):
     opportunities: Annotated[list[Opportunity], Field(max_length=OPPORTUNITIES)]
     comparability: Controls
     data_quality: Annotated[list[Flag], Field(max_length=FLAGS)]
+    explanation: Annotated[
+        Explanation | None, Field(description="Only a scheduled report has it.")
+    ] = None
 
     def to_json(self) -> bytes:
         """The file's content: indented JSON with a final newline."""
-        return portable_adapter().dump_json(self, by_alias=True, indent=2) + b"\n"
+        absent = None if self.explanation else {"explanation"}
+        return portable_adapter().dump_json(self, by_alias=True, indent=2, exclude=absent) + b"\n"
 
 
 @cache

@@ -8,7 +8,11 @@ from agentteam.config.schedules import Format, Schedule
 from agentteam.core.clock import DAY
 from agentteam.core.home.keys import Key
 from agentteam.reports.analysis.model import Analysis
+from agentteam.reports.explain.model import ExplainRequest, Explanation
+from agentteam.reports.explain.privacy import without_session_text
+from agentteam.reports.portable.explanation import portable_explanation
 from agentteam.reports.portable.export import export_analysis
+from agentteam.reports.portable.ids import Masker
 from agentteam.reports.portable.importing import read_portable
 from agentteam.reports.render.csv import as_csv
 from agentteam.reports.render.html import as_html
@@ -40,18 +44,32 @@ def usage_requests(schedule: Schedule, analysis: Analysis) -> list[UsageRequest]
     ]
 
 
+def explain_request(schedule: Schedule, analysis: Analysis) -> ExplainRequest:
+    """Return the request for the explanation of the analysis's own window."""
+    zone = str(schedule.zone())
+    return ExplainRequest(since=analysis.scope.since, timezone=zone, agent=schedule.agent)
+
+
 def render(
-    schedule: Schedule, analysis: Analysis, usage: list[UsageReport], key: Key, folder: str
+    schedule: Schedule,
+    analysis: Analysis,
+    explanation: Explanation,
+    usage: list[UsageReport],
+    key: Key,
+    folder: str,
 ) -> dict[str, bytes]:
     """Return each file's content, by its extension."""
-    portable = None
+    portable, explanation = None, without_session_text(explanation)
     if schedule.portable:
-        as_json = export_analysis(analysis, key, names_folder=folder)
+        # The explanation has a masker of its own, since its names must not be remembered (E8).
+        masked = portable_explanation(explanation, Masker(key))
+        as_json = export_analysis(analysis, key, folder, masked)
         # Read back, so that the other formats show only names that the allow-list let through.
         portable = read_portable(as_json, schedule.name)
     else:
-        as_json = msgspec.json.format(msgspec.json.encode(analysis)) + b"\n"
-    content = scheduled_content(analysis, usage, portable, schedule.host)
+        whole = {**msgspec.to_builtins(analysis), "explanation": explanation}
+        as_json = msgspec.json.format(msgspec.json.encode(whole)) + b"\n"
+    content = scheduled_content(analysis, explanation, usage, portable, schedule.host)
     writers: dict[Format, tuple[str, Callable[[], bytes]]] = {
         "json": ("json", lambda: as_json),
         "markdown": ("md", lambda: as_markdown(scheduled_document(content)).encode()),

@@ -7,11 +7,22 @@ from pathlib import Path
 
 import pytest
 
-from agentteam.api import InputError, Launch, NotRecordedWarning, analysis_frames, usage_frame
+from agentteam.api import (
+    InputError,
+    Launch,
+    NotRecordedWarning,
+    analysis_frames,
+    explanation_frames,
+    sessions_frame,
+    usage_frame,
+)
 from agentteam.core.home import spool
 from agentteam.core.home.switch import Switch
+from support import logs
 from support.live import AGENTTEAM, wait_for
+from support.machine import lines
 from support.spooled import spooled
+from support.timelines import Session
 
 
 @pytest.fixture
@@ -64,6 +75,25 @@ def test_a_launch_comes_back_as_frames(collecting):
     assert usage.attrs["totals"]["input"] == 2000
     with pytest.raises(InputError, match="by"):
         usage_frame("colour")
+
+
+@pytest.mark.slow
+def test_a_log_comes_back_as_an_explanation_and_as_sessions(collecting, tmp_path):
+    assert list(explanation_frames().parts["costUsd"]) == list(sessions_frame()["title"]) == []
+    session = Session().prompt("Fix it").answer("Read", {"file_path": "a.py"}, 90_000).answer()
+    (path := tmp_path / logs.claude_path()).parent.mkdir(parents=True)
+    path.write_text(lines(session.pause(900).answer(miss=True).records))
+
+    frames, sessions = explanation_frames(all=True), sessions_frame(all=True, search="fix")
+    assert frames.parts["input"].sum() == frames.totals["input"] == sessions["input"].sum()
+    assert list(frames.misses["cause"]) == ["idle"] and "tool_results" in set(
+        frames.findings["kind"]
+    )
+    assert (list(sessions["title"]), len(frames.calls)) == (["Fix it"], 0)
+    one = explanation_frames(session=sessions["id"][0])
+    assert (one.calls["parts"][1]["tool.Read"], one.additions["name"][0]) == (90_000, "a.py")
+    with pytest.raises(InputError, match="colour"):
+        sessions_frame(colour="red")
 
 
 @pytest.mark.slow

@@ -1,11 +1,11 @@
 """A controlled comparison of real launches (T1 to T3, X2 to X10)."""
 
 import json
-
-import pytest
 import re
 from dataclasses import replace
 from pathlib import Path
+
+import pytest
 
 from agentteam.core.estimator import estimate_tokens
 from support.live import AGENTTEAM, expect_runs, served

@@ -1,13 +1,14 @@
 """A scheduled report, as a document and as one table for CSV."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from agentteam.core.model import quality
 from agentteam.reports.analysis.model import Analysis, Summary
 from agentteam.reports.comparison.reasons import scope_in_words
+from agentteam.reports.explain.model import Explanation
 from agentteam.reports.periods import PERIODS
 from agentteam.reports.portable import model
 from agentteam.reports.portable.flags import portable_flags
@@ -31,6 +32,8 @@ from agentteam.reports.render.figures import ABOUT, AT_LEAST, MISSING
 from agentteam.reports.usage.model import UsageReport
 
 from .quality import STANDING_LIMITS
+from .scheduled_explanation import explanation_sections
+from .scheduled_section import Section
 
 ROWS = 50  # of a list by name. The CSV and JSON files have every row.
 _LEGEND = (
@@ -40,19 +43,6 @@ _LEGEND = (
 _STEP_SECONDS = {"hour": 3600, "day": 86_400}
 
 Flags = Sequence[quality.Flag | model.Flag]
-
-
-class Section(NamedTuple):
-    """One table of the report. The keys name its figures in the CSV file."""
-
-    key: str
-    title: str
-    basis: Literal["measured", "estimate"]
-    item: str  # the heading of the first column
-    columns: dict[str, str]  # each figure's key, and its heading
-    rows: Sequence[tuple[str, Sequence[Figure]]]
-    named: bool = False  # whether its items are other people's words
-    charted: str | None = None  # the key of the figure that a chart shows
 
 
 class Content(NamedTuple):
@@ -117,13 +107,20 @@ def _section_elements(section: Section) -> Iterator[Element]:
     )
     if rest := len(section.rows) - len(shown):
         yield Paragraph(f"{rest:,} smaller rows are left out here; the CSV format has them.", "dim")
+    if section.notes:
+        yield Items(section.notes)
 
 
 def scheduled_content(
-    analysis: Analysis, usage: list[UsageReport], portable: model.Portable | None, host: str | None
+    analysis: Analysis,
+    explanation: Explanation,
+    usage: list[UsageReport],
+    portable: model.Portable | None,
+    host: str | None,
 ) -> Content:
     """Gather a report's sections. Given `portable`, all names and reasons come from it alone."""
     usage_flags = [flag for report in usage for flag in report.data_quality]
+    usage_flags += explanation.data_quality
     flags: Flags
     if portable is None:
         flags = [*analysis.data_quality, *usage_flags]
@@ -134,10 +131,12 @@ def scheduled_content(
     scope = analysis.scope
     covered = scope_in_words(scope.kind, scope.window_ms, scope.agent_count)
     facts = [f"{covered}, up to {analysis.snapshot_at[:19].replace('T', ' ')} UTC.", audience]
-    sections = [_summary(analysis.summary), *map(_usage, usage)]
+    explained = explanation if portable is None else portable.explanation
+    assert explained is not None
+    sections = [_summary(analysis.summary), *explanation_sections(explained), *map(_usage, usage)]
     if host is not None:
         hosts = "all hosts" if host == "all" else "the chosen host"
-        facts.append(f"Usage is that of {hosts}. The summary and the blocks are this machine's.")
+        facts.append(f"Usage is that of {hosts}. All else is this machine's.")
         totals = [("Total", _usage_figures(msgspec.to_builtins(usage[0].totals)))]
         sections.insert(0, Section("total", f"Usage of {hosts}", "measured", "", _USAGE, totals))
     sections += _ledger(portable or analysis, analysis.ledger.limited)

@@ -6,10 +6,14 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from agentteam.core.clock import HOUR, iso
+from agentteam.core.errors import InputError
 from agentteam.daemon.schedules.runner import run_now
 from agentteam.reports.portable.importing import read_portable
 from support.machine import NOON
+from support.timelines import Session
 
 BLOCK = "=<img src=x>|`@all"
 
@@ -29,7 +33,7 @@ def report(machine, *settings, detail=True):
         {**call, **late, "invocation": "2", "input": 3000},
         {"type": "usage", "agent": "CANARY-other", "runtime": "codex", "input": 500, "output": 0},
     )
-    [result] = run_now(machine.service, None).results
+    [result] = run_now(machine.service, None, machine.env).results
     assert result.error is None
     return {Path(file).suffix[1:]: Path(file).read_text() for file in result.files}
 
@@ -94,3 +98,51 @@ def test_by_chooses_the_usage_tables(machine):
     assert found["month", "2026-12", "input"][0] == "4500"
     assert found["runtime", "codex", "input"][0] == "500"
     assert not {"hour", "agent", "model"} & {section for section, _, _ in found}
+
+
+def logged_session(machine, servers=1):
+    session = Session().prompt()
+    for number in range(servers):
+        session.answer(f"mcp__db{number}__query", {}, 90_000 // servers)
+    session.answer().pause(900).answer(miss=True).write(machine)
+
+
+@pytest.mark.parametrize("detail", [True, False])
+def test_a_local_report_has_the_windows_explanation_and_sessions(machine, detail):
+    logged_session(machine)
+    files = report(machine, "portable: false", detail=detail)
+    asked = machine.call("explain", {"since": "24h"})
+    kept = json.loads(files["json"])["explanation"]
+    assert [kept[key] for key in ("totals", "groups")] == [asked["totals"], asked["groups"]]
+    assert asked["findings"] and all(f["action"] in files["json"] for f in kept["findings"])
+    found = cells(files["csv"])
+    assert found["parts", "tool.mcp__db0__query", "input"][0] == "180000"
+    assert found["misses", "a pause let the cache expire", "count"][0] == "1"
+    assert found["sessions", f"{asked['sessions'][0]['startedAt']} app claude", "calls"][0] == "3"
+    assert all("What to change" in files[kind] for kind in ("md", "html"))
+
+
+def test_a_portable_explanation_has_the_ledgers_hashes_and_no_sentence(machine):
+    logged_session(machine)
+    files = report(machine)
+    whole, asked = json.loads(files["json"]), machine.call("explain", {"since": "24h"})
+    kept, [tool] = whole["explanation"], whole["ledger"]["toolOutput"]
+    assert {f"tool.{tool['tool']}", "miss.idle", "events"} < {part["id"] for part in kept["parts"]}
+    assert [f["savingUsd"] for f in kept["findings"]] == [f["savingUsd"] for f in asked["findings"]]
+    everything = "".join(files.values())
+    for text in ("db0", '"label"', '"sessions": [', asked["findings"][0]["action"]):
+        assert text not in everything
+
+
+def test_a_portable_explanations_parts_sum_to_its_total_past_their_limit(machine):
+    logged_session(machine, servers=250)
+    kept = json.loads(report(machine)["json"])["explanation"]
+    assert (len(kept["parts"]), kept["parts"][-1]["id"]) == (200, "other")
+    assert sum(part["input"] for part in kept["parts"]) == kept["input"]
+    assert sum(part["costUsd"] or 0 for part in kept["parts"]) == pytest.approx(kept["costUsd"])
+
+
+@pytest.mark.parametrize("grouping", ["session", "branch", "ticket", "subagent"])
+def test_e8_a_schedule_refuses_a_grouping_that_comes_from_the_logs(machine, grouping):
+    with pytest.raises(InputError, match="by"):
+        report(machine, "portable: false", f"by: [{grouping}]")

@@ -19,10 +19,11 @@ def test_host_all_adds_up_the_team(server, new_machine):
     server.flush()
     [result] = run_now(machine.service, None).results
     rows = csv.DictReader(Path(result.files[0]).read_text().splitlines())
-    assert {
-        row["item"]: row["value"] for row in rows if row["figure"] == "input" and row["value"]
-    } == {
-        "Total": "75",
-        "ann": "5",
-        "bob": "70",
+    inputs = [row for row in rows if row["figure"] == "input" and row["value"]]
+    assert {(row["section"], row["item"]): row["value"] for row in inputs} == {
+        ("total", "Total"): "75",
+        ("host", "ann"): "5",
+        ("host", "bob"): "70",
+        ("groups", "Not traced"): "70",  # the explanation is this machine's
+        ("parts", "events"): "70",
     }
