@@ -101,9 +101,8 @@ class ClaudeContext(Context):
             for file in attachment["files"]:
                 self._instructions(file)
         elif kind == "nested_memory":
-            self.state.project_folder = self.state.project_folder or os.path.normpath(
-                attachment["path"].removesuffix(attachment.get("displayPath", ""))
-            )
+            path = attachment["path"]
+            self.note_project_folder(path.removesuffix(attachment.get("displayPath", "")))
             self._instructions(attachment["content"])
         elif kind == "skill_listing":
             self.add(blocks.SKILLS_LISTING, "controllable", attachment["content"])

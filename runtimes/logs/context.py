@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import PurePath
 from typing import Any
 
 from msgspec import Struct
@@ -51,7 +52,8 @@ class ContextState(Struct, kw_only=True, omit_defaults=True):
     used: list[str] = []
     tasks: dict[str, list[str]] = {}  # by turn
     tool_names: dict[str, str] = {}  # by the id of a call that has no result yet
-    project_folder: str | None = None  # of the file that is `instructions.project`
+    # Keyed hashes of the folder of `instructions.project`, and then of each folder above it.
+    project_folders: list[str] = []
     compacted: bool = False
     doubtful: bool = False  # a record about the context could not be understood
 
@@ -121,12 +123,26 @@ class Context:
         The first main file is the project's. Others get a keyed hash of their relative path.
         """
         folder, name = os.path.split(path)
-        if self.state.project_folder is None and name in INSTRUCTION_FILES:
-            self.state.project_folder = folder
-        relative = os.path.relpath(path, self.state.project_folder or folder)
+        if name in INSTRUCTION_FILES:
+            self.note_project_folder(folder)
+        relative = self._relative(PurePath(os.path.abspath(path)))
         if relative in INSTRUCTION_FILES:
             return blocks.PROJECT_INSTRUCTIONS
         return f"{blocks.PROJECT_INSTRUCTIONS}.{self._key.digest(relative)[:8]}"
+
+    def note_project_folder(self, folder: str) -> None:
+        """Remember the first folder that this is called with, without storing its path."""
+        if not self.state.project_folders:
+            path = PurePath(os.path.abspath(folder))
+            self.state.project_folders = [self._key.digest(str(f)) for f in (path, *path.parents)]
+
+    def _relative(self, path: PurePath) -> str:
+        """Return a file's path from the project's folder, or its name if that is not known."""
+        known = self.state.project_folders
+        for folder in path.parents:
+            if (digest := self._key.digest(str(folder))) in known:
+                return "../" * known.index(digest) + str(path.relative_to(folder))
+        return path.name
 
     def tool_definitions(self, tools: Iterable[Mapping[str, Any]]) -> Iterator[Measured]:
         for tool in tools:

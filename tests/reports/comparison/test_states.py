@@ -271,7 +271,8 @@ def test_a_file_means_its_block(name, block):
 
 
 def test_any_other_instruction_file_has_the_id_that_its_log_gives_it():
-    context = Context(ContextState(project_folder="/shop"), KEY)
+    context = Context(ContextState(), KEY)
+    context.note_project_folder("/shop")
     for name in (".claude/rules/tests.md", "api/CLAUDE.md"):
         variable = analysis(**file(name)).comparability.changed_variable
         assert variable == context.instruction_id(f"/shop/{name}")

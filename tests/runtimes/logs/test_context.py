@@ -1,12 +1,13 @@
-"""E6: a skill or MCP server counts as used whichever conversation used it, and however."""
+"""What a context names. E6: a skill or server is used whichever conversation used it."""
+
+import os
 
 import pytest
 
+from agentteam.core.home.keys import Key
+from agentteam.runtimes.logs.context import Context, ContextState
 from support.logs import (
     OpenCode,
-    event,
-    launch,
-    opencode_tokens,
     answer,
     attachment,
     claude_line,
@@ -14,9 +15,12 @@ from support.logs import (
     codex_line,
     codex_path,
     codex_start,
+    event,
     kimi_event,
     kimi_path,
     kimi_step,
+    launch,
+    opencode_tokens,
     prompt,
     stored_calls,
     token_counts,
@@ -112,3 +116,12 @@ def test_an_opencode_sub_agent_uses_a_skill_and_a_server(machine):
     machine.ingest(launch(runtime="opencode"), event("tie", session="s1", turn="m1", blocks=blocks))
     found = {o["id"] for o in machine.analyze()["opportunities"] if o["kind"] != "exposure"}
     assert found == {"skill.idle", "mcp.idle"}
+
+
+@pytest.mark.parametrize("path", ["/w/app/a/AGENTS.md", "/w/AGENTS.md", "/x/app/../b.md"])
+def test_another_instruction_file_is_named_by_its_path_from_the_projects(tmp_path, path):
+    key = Key.load(str(tmp_path))
+    context = Context(ContextState(), key)
+    assert context.instruction_id("/w/app/AGENTS.md") == "instructions.project"
+    digest = key.digest(os.path.relpath(path, "/w/app"))
+    assert context.instruction_id(path) == f"instructions.project.{digest[:8]}"
