@@ -16,7 +16,10 @@ AllHistory = Annotated[bool, Option("--all", help="all history")]
 Timezone = Annotated[
     str | None, Option(metavar="TZ", help="such as Asia/Kathmandu (default: this machine's)")
 ]
-Agent = Annotated[str | None, Option(metavar="NAME", help="only this project or named Agent")]
+Agent = Annotated[
+    str | None,
+    Option("--agent", "--project", metavar="NAME", help="only this project or named Agent"),
+]
 Runtime = Annotated[str | None, Option(metavar="NAME", help="only this runtime")]
 Model = Annotated[str | None, Option(metavar="NAME", help="only this model")]
 Branch = Annotated[str | None, Option(metavar="NAME", help="only calls made on this git branch")]

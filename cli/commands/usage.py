@@ -1,7 +1,8 @@
 """Show totals and cost, by period, project, runtime, model, session, branch and more.
 
 It covers the last 30 days unless you give a range. Sessions, branches, sub-agent types and tickets
-are read from the logs; what those no longer hold is one row, `(no log)`.
+are read from the logs; what those no longer hold is one row, `(no log)`. `project` is
+another name for `agent`.
 """
 
 from typing import Annotated, Any, get_args
@@ -67,6 +68,7 @@ def command(
 
 def _groupings(text: str) -> list[Any]:
     keys = [key for part in text.split(",") if (key := part.strip().lower())]
+    keys = ["agent" if key == "project" else key for key in keys]
     if unknown := [key for key in keys if key not in get_args(Grouping)]:
         raise InputError(f"--by: {unknown[0]!r} is not one of {_GROUPINGS}")
     return keys
