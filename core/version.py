@@ -1,3 +1,3 @@
 """The release number, in a module because package metadata is slow to read."""
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
