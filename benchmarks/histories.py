@@ -20,7 +20,7 @@ from agentteam.core.clock import DAY, iso, now
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 from support import logs
-from support.formats import copilot, pi
+from support.formats import copilot, gemini, pi, qwen
 
 # For each shape: the formats that its sessions have, and a session's size given a random draw.
 SHAPES = {
@@ -31,10 +31,13 @@ SHAPES = {
     "compressed": (["codex"], lambda draw: draw),
     "kimi": (["kimi"], lambda draw: draw),
     "opencode": (["opencode"], lambda draw: draw),
+    "gemini": (["gemini"], lambda draw: draw),
+    "qwen": (["qwen"], lambda draw: draw),
     "copilot": (["copilot"], lambda draw: draw),
     "pi": (["pi"], lambda draw: draw),
 }
 _RUNTIMES = {"current_claude": "claude", "older_codex": "codex"}
+_NO_CACHE_WRITES = ("codex", "gemini", "qwen")
 _WORDS = [
     "the",
     "for",
@@ -65,7 +68,7 @@ class Writer:
         self.home, self.rng = home, random.Random(seed)
         self.words = " ".join(self.rng.choices(_WORDS, k=200_000))
         self.runtimes, self.daily = defaultdict(Counter), defaultdict(Counter)
-        self.opencode, self.copilot_rows = None, []
+        self.opencode, self.copilot_rows, self.qwen_exits = None, [], {}
 
     def text(self, typical):
         size = min(int(typical * self.rng.expovariate(1) ** 2), 300_000)
@@ -80,7 +83,7 @@ class Writer:
         context = 12_000
         while True:
             at += self.rng.randrange(500, 6_000)
-            write = 0 if runtime == "codex" else self.rng.randrange(2_500)
+            write = 0 if runtime in _NO_CACHE_WRITES else self.rng.randrange(2_500)
             counts = self.rng.randrange(1, 700), context, write, self.rng.randrange(30, 1_200)
             context = sum(counts[:3]) if context < 190_000 else 16_000
             for totals in (self.runtimes[runtime], self.daily[iso(at)[:10]]):
@@ -221,6 +224,55 @@ class Writer:
 
         return logs.kimi_path(f"session_{session}"), records()
 
+    def _gemini(self, session, cwd, calls, start):
+        def records():
+            batch = [gemini.header(session, start), gemini.prompt(self.id(), start, self.text(200))]
+            for second, (fresh, read, _, output), id in self._each(calls):
+                shown, args = self.text(1200), {"command": self.text(150)}
+                about = {"description": self.text(400), "resultDisplay": shown}
+                lines = gemini.tool_round(id, second, 0, "run_shell_command", args, shown, **about)
+                said = gemini.answer(id, second, fresh + read, read, output - 9, thoughts=9)
+                said["thoughts"] = [{"subject": "Plan", "description": self.text(400)}]
+                yield [*batch, said, gemini.TOUCH, lines[1] | said, lines[2] | said, *lines[3:]]
+                batch = []
+
+        folder = self.home / ".gemini/tmp" / cwd.rpartition("/")[2]
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".project_root").write_text(cwd)
+        name = f"session-{iso(logs.ms(start))[:16].replace(':', '-')}-{session[:8]}.jsonl"
+        return f".gemini/tmp/{folder.name}/chats/{name}", records()
+
+    def _qwen(self, session, cwd, calls, start):
+        def records():
+            batch, parent = [qwen.prompt(self.id(), start, self.text(200))], None
+            record = self.qwen_exits[session] = {"start": start, "cwd": cwd, "calls": []}
+            for second, (fresh, read, _, output), id in self._each(calls):
+                shown, args = self.text(1200), {"command": self.text(150)}
+                lines = qwen.tool_round(id, second, 0, "run_shell_command", args, shown)
+                parts = [{"text": self.text(400), "thought": True}, lines[1]["message"]["parts"][1]]
+                lines[:2] = qwen.call(id, second, fresh + read, read, output, parts=parts)
+                lines[2]["systemPayload"]["uiEvent"]["function_args"] = args
+                lines[3]["toolCallResult"] = {"callId": id, "resultDisplay": shown}
+                batch += lines
+                for line in batch:
+                    line |= {"sessionId": session, "cwd": cwd, "parentUuid": parent}
+                    parent = line["uuid"]
+                record["calls"].append((fresh + read, read, output))
+                record["end"] = second + 1
+                yield batch
+                batch = []
+
+        return f".qwen/projects/{cwd.replace('/', '-')}/chats/{session}.jsonl", records()
+
+    def write_qwen_exits(self):
+        """Write each session's total at exit, which has to be checked against its log."""
+        with (self.home / qwen.EXITS).open("w") as file:
+            for session, ran in self.qwen_exits.items():
+                total, tools = map(sum, zip(*ran["calls"], strict=True)), len(ran["calls"])
+                times = ran["start"] - 1, ran["end"]
+                record = qwen.exit_record(*times, *total, session=session, tools=tools)
+                print(json.dumps(record | {"project": ran["cwd"]}), file=file)
+
     def _pi(self, session, cwd, calls, start):
         def records():
             opening = pi.system(start, ["read", "bash"], preamble=self.text(3000))
@@ -297,6 +349,8 @@ def write_history(out, shape="mixed", mib=1024, seed=1, days=60):
         writer.opencode.db.close()
     if writer.copilot_rows:
         copilot.add_rows(writer.home, writer.copilot_rows)
+    if writer.qwen_exits:
+        writer.write_qwen_exits()
     truth = {"files": files, "runtimes": writer.runtimes, "daily": writer.daily}
     (out / "truth.json").write_text(json.dumps(truth, indent=1))
 

@@ -23,7 +23,7 @@ _REPORTS = {
     "tokscale": ["models", "--json", "--no-spinner"],
     "agentsview": ["usage", "daily", "--all", "--json", "--offline"],
 }
-_LOG_FOLDERS = (".claude", ".codex", ".kimi-code", ".local")
+_LOG_FOLDERS = (".claude", ".codex", ".copilot", ".gemini", ".kimi-code", ".local", ".pi", ".qwen")
 
 
 def measure(bench, forget, first, repeat, firsts, repeats):

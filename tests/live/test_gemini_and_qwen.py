@@ -3,28 +3,17 @@
 import json
 import shlex
 
-from support.live import AGENTTEAM, Terminal, expect_runs, runs_of, served
+from support.live import (
+    AGENTTEAM,
+    Terminal,
+    beside,
+    delegating,
+    expect_runs,
+    expect_total,
+    runs_of,
+    served,
+)
 from support.runtimes import only
-
-
-def delegating(box, runtime):
-    job = box.provider.job(subagent=[runtime.shell()])
-    job.script["root"] = runtime.delegate(job)
-    return job
-
-
-def beside(run, reason):
-    return [(s["input"], s["output"]) for s in run["sideUsage"] if s["reason"] == reason]
-
-
-def expect_total(box):
-    """Every call that the provider served counts, once, and nothing is flagged."""
-    usage = json.loads(box.token("usage", "--all", "--json").stdout)
-    calls = [call for job in box.provider.jobs for call in job.calls]
-    expected = sum(call.input for call in calls), sum(call.output for call in calls)
-    assert (usage["totals"]["input"], usage["totals"]["output"]) == expected
-    limited = {flag["field"] for flag in usage["dataQuality"] if flag["state"] == "limited"}
-    assert limited <= {"costUsd"}
 
 
 @only("gemini", "qwen")

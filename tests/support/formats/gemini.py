@@ -83,6 +83,9 @@ def history(rng, counts):
     }
 
 
+FUZZ_TURN = "turn"
+
+
 def fuzz_files(name):
     rules = "--- Context from: /w/GEMINI.md ---\nCANARY-\n--- End of Context from: /w/GEMINI.md ---"
     masked = {"id": "m", "content": [response(f"{name}-a-tool", output="<tool_output_masked>")]}
@@ -90,13 +93,13 @@ def fuzz_files(name):
     root = [
         header(name, projectHash="0" * 64),
         prompt("context", 0, f"<session_context>{rules}</session_context>"),
-        prompt(f"{name}-turn", 0),
+        prompt(FUZZ_TURN, 0),
         *tool_round(f"{name}-a", 1, displayName="run (db MCP Server)"),
         *tool_round(f"{name}-b", 2, name="activate_skill", args={"name": "tidy"})[2:],
         *tool_round(f"{name}-c", 3, name="invoke_agent", args=asked, agentId=f"{name}-h")[2:],
         message("gemini", f"{name}-made-up", 4, [{"text": "CANARY-"}], tokens=None),
         {"$patch": {"updates": [masked], "removeIds": ["context"]}},
-        {"$rewindTo": f"{name}-turn"},
+        {"$rewindTo": FUZZ_TURN},
         *compaction(f"{name}-summary", 5),
         {"$set": {"summary": "CANARY-title", "messages": [answer(f"{name}-d", 6, thoughts=3)]}},
     ]

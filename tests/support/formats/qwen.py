@@ -110,8 +110,11 @@ def history(rng, counts):
     }
 
 
+FUZZ_TURN = "turn"
+
+
 def fuzz_files(name):
-    turn = {"prompt_id": f"{name}-turn"}
+    turn = {"prompt_id": FUZZ_TURN}
     whose = {"prompt_id": f"{name}#explore-1#0", "subagent_name": "explore"}
     skill = {"function_name": "skill", "function_args": {"skill": "tidy"}, "content_length": 9}
     summary = {"compressedHistory": [{"role": "user", "parts": [{"text": "CANARY-summary"}]}]}
