@@ -128,7 +128,8 @@ class Reporting:
                 "by: `ticket` needs a pattern in tsdb.yaml, such as `tickets: '[A-Z]+-[0-9]+'`"
             )
         selection = Selection(*span, request.agent, request.runtime, request.model)
-        return split_by_logs(parts, selection, self.history_of(collector), settings.ticket_of)
+        history = self.history_of(collector)
+        return split_by_logs(parts, selection, history, collector.host, settings.ticket_of)
 
     def explain(self, request: "ExplainRequest", caller: "Caller") -> "Explanation":
         from agentteam.reports.explain.report import explain_report

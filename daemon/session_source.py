@@ -57,6 +57,10 @@ class CollectedSessions:
         with self._lock:
             return self._timelines.ids()
 
+    def indirect_ids(self) -> dict[str, int]:
+        with self._lock:
+            return self._timelines.indirect_ids()
+
     def descendants(self, session: int) -> list[int]:
         with self._lock:
             return self.collector.state.lineages.descendants_of(session)

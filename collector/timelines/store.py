@@ -1,16 +1,18 @@
 """Reads the timelines of sessions from their logs, and keeps a bounded number in memory."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from sqlite3 import Error as SqliteError
 from typing import NamedTuple, cast
 
 from cachetools import LRUCache, RRCache
+from msgspec.structs import replace
 
 from agentteam.collector.collector import Collector
 from agentteam.collector.sources.pool import scan
+from agentteam.core.clock import END_OF_TIME
 from agentteam.core.model.timeline import Conversation
 from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.jobs import Cursor, Job
@@ -38,11 +40,14 @@ class TimelineStore:
         self._cached = RRCache(_CACHED_STEPS, getsizeof=_steps_in)
         self._readers: LRUCache[_Log, TimelineReader] = LRUCache(_OPEN_READERS)
         self._ids: dict[str, tuple[Hashable, dict[str, int]]] = {}  # by path
+        self._failed: set[_Log] = set()  # their last reading failed, so no result of it is kept
 
     def stamp(self, session: int) -> Hashable:
         """Return a value that changes whenever a session's calls or logs do."""
-        logs = tuple([self._stamp_of(log) for log in self._logs_of(session)])
-        return self._collector.session_stamp(session), logs
+        logs = self._logs_of(session)
+        if self._failed.intersection(logs):
+            return object()  # equal to no other stamp
+        return self._collector.session_stamp(session), tuple(map(self._stamp_of, logs))
 
     def is_cached(self, session: int) -> bool:
         """Return whether a session's timelines can be had without reading a log."""
@@ -56,6 +61,20 @@ class TimelineStore:
             for path in paths if _module(runtime) else ():
                 found.update(self._ids_in(runtime, path, ctx))
         return found
+
+    def indirect_ids(self) -> dict[str, int]:
+        """Return the sessions that only the inside of a log names, such as a sub-agent's parent.
+
+        This reads logs, so it is for when `ids` does not have the session that is wanted.
+        """
+        ctx, observations = self._collector.decode_context(), self._collector.state.observations
+        unnamed = observations.session_spans(0, END_OF_TIME).keys() - self.ids().values()
+        return {
+            found.session_id: ctx.session(found.runtime, found.session_id)
+            for _, conversations in self.read([*unnamed.union(observations.rootless)])
+            for found in conversations
+            if found.session_id
+        }
 
     def read(self, sessions: Sequence[int]) -> Iterator[tuple[int, list[Conversation]]]:
         """Yield each session's conversations, originals before copies, once its logs are read."""
@@ -72,16 +91,21 @@ class TimelineStore:
                     unread[session].add(log)
             if not unread[session]:
                 yield session, _originals_first(found.pop(session, []), session, ctx)
-        for log, conversations in self._read_logs([*set().union(*unread.values())], ctx):
-            self._cached[log] = self._stamp_of(log), conversations
-            found[log.session] += conversations
+        for log, result in self._read_logs([*set().union(*unread.values())], ctx):
+            if result is None:
+                self._failed.add(log)
+            else:
+                self._failed.discard(log)
+                self._cached[log] = self._stamp_of(log), result
+                found[log.session] += result
             unread[log.session].remove(log)
             if not unread[log.session]:
-                yield log.session, _originals_first(found.pop(log.session), log.session, ctx)
+                yield log.session, _originals_first(found.pop(log.session, []), log.session, ctx)
 
     def _read_logs(
         self, logs: list[_Log], ctx: DecodeContext
-    ) -> Iterator[tuple[_Log, list[Conversation]]]:
+    ) -> Iterator[tuple[_Log, list[Conversation] | None]]:
+        """Yield each log with its conversations, or with None if it cannot be read just now."""
         jobs: dict[tuple[str, str], Job] = {}
         wanted: dict[tuple[str, str], list[_Log]] = defaultdict(list)  # a fork holds two sessions
         for log in logs:
@@ -94,16 +118,16 @@ class TimelineStore:
         for batch in scan(list(jobs.values()), ctx):
             for job, decoded in batch:
                 for log in wanted[job.path, job.timeline or ""]:
-                    yield log, decoded.conversations
+                    yield log, None if decoded.problem else decoded.conversations
 
-    def _follow(self, log: _Log, job: Job, ctx: DecodeContext) -> list[Conversation]:
+    def _follow(self, log: _Log, job: Job, ctx: DecodeContext) -> list[Conversation] | None:
         """Read a log with the reader that read it last, if that is still open."""
         module = cast(TimelineModule, _module(log.runtime))
         reader = self._readers.pop(log, None) or module.open_reader(job.timeline or "")
         try:
             conversations = reader.read(job, ctx)
-        except (OSError, SqliteError):  # it was deleted, or has become unreadable
-            return []
+        except Exception:  # as in a worker, one log that cannot be read must not fail the report
+            return None
         self._readers[log] = reader
         return conversations
 
@@ -147,12 +171,20 @@ def _is_shared(runtime: str) -> bool:
 def _originals_first(
     conversations: list[Conversation], session: int, ctx: DecodeContext
 ) -> list[Conversation]:
+    """Order a session's conversations, and give the session's id to copies in other logs."""
+
+    def own_name(found: Conversation, names: Iterable[str]) -> str | None:
+        return next((name for name in names if ctx.session(found.runtime, name) == session), None)
+
     def rank(found: Conversation) -> tuple[bool, bool, str, str]:
         names = found.session_id, found.subagent_id
-        is_own = session in (ctx.session(found.runtime, name) for name in names)
-        return not is_own, found.is_copy, *names
+        return own_name(found, names) is None, found.is_copy, *names
 
-    return sorted(conversations, key=rank)
+    def named(found: Conversation) -> Conversation:
+        name = own_name(found, found.named_sessions - {found.session_id})
+        return replace(found, session_id=name) if name else found
+
+    return list(map(named, sorted(conversations, key=rank)))
 
 
 def _steps_in(entry: tuple[Hashable, list[Conversation]]) -> int:

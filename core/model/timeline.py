@@ -69,6 +69,7 @@ class Conversation(Struct, kw_only=True):
 
     runtime: str
     session_id: str  # the runtime's own id; for a sub-agent, that of the session it works for
+    named_sessions: set[str] = set()  # all that its log has calls of: a fork holds its parent's too
     subagent_id: str = ""  # empty for the root
     subagent_type: str = ""
     title: str = ""

@@ -12,10 +12,10 @@ from agentteam.reports.usage.model import LOG_GROUPINGS
 from . import parts
 from .breakdown import root_of
 from .history import History
-from .joining import Joined
+from .joining import NO_LOG, NO_NAME, Joined
 from .source import Selection
 
-_NO_LOG, _NONE, _MAIN, _UNTYPED = "(no log)", "(none)", "(main)", "(unnamed)"
+_MAIN, _UNTYPED = "(main)", "(unnamed)"
 Sample = TypeVar("Sample", UsageSample, ChargeSample)
 _Labels = tuple[str, str, str]  # session, branch and sub-agent type
 
@@ -24,10 +24,15 @@ def split_by_logs(
     stored: Sequence[Part],
     selection: Selection,
     history: History,
+    host: str,
     ticket_of: Callable[[str], str | None],
 ) -> list[Part]:
-    """Split stored totals by the labels of their calls. What no log shows is one more part."""
-    sessions = history.source.sessions(selection.start, selection.end)
+    """Split stored totals by the labels of their calls. What no log shows is one more part.
+
+    The logs are those of `host`, so they say nothing about totals that leave that host out.
+    """
+    has_host = any(series.host == host for part in stored for series in part.totals.usage)
+    sessions = history.source.sessions(selection.start, selection.end) if has_host else {}
     selections = {session: selection.within(*times) for session, times in sessions.items()}
     labelled, parents = [], {}
     for _, joined in history.selected_calls(selections):
@@ -41,16 +46,16 @@ def split_by_logs(
         Part(
             {
                 "session": root_of(session, parents),
-                "branch": branch or _NONE,
+                "branch": branch or NO_NAME,
                 "subagent": subagent,
-                "ticket": ticket_of(branch) or _NONE,
+                "ticket": NO_LOG if branch == NO_LOG else ticket_of(branch) or NO_NAME,
             },
             totals,
         )
         for (session, branch, subagent), totals in labelled
     ]
     traced = [part.totals for part in found]
-    rest = dict.fromkeys(LOG_GROUPINGS, _NO_LOG)
+    rest = dict.fromkeys(LOG_GROUPINGS, NO_LOG)
     return found + [Part({**part.labels, **rest}, _without(part.totals, traced)) for part in stored]
 
 
@@ -62,9 +67,10 @@ def _labelled_calls(joined: Joined) -> Iterator[tuple[_Labels, Observation]]:
         for step, call in zip(conversation.steps, calls, strict=True):
             if call is not None:
                 yield (heading.session_id, step.branch, kind), call
-    labels = heading.session_id, joined.branch, _MAIN
-    yield from ((labels, call) for part, call in joined.untraced if part == parts.UNLISTED_CALLS)
-    yield from ((labels, gap) for gap in joined.gaps)
+    for part, call in joined.untraced:
+        kind = _MAIN if part == parts.UNLISTED_CALLS else NO_LOG
+        yield (heading.session_id, joined.branch_of(part), kind), call
+    yield from (((heading.session_id, joined.branch, _MAIN), gap) for gap in joined.gaps)
 
 
 def _without(stored: Totals, traced: Sequence[Totals]) -> Totals:

@@ -10,7 +10,7 @@ from agentteam.reports.usage.report import sum_of
 from .attribution import attribute
 from .breakdown import Breakdown, SessionCosts, break_down
 from .costs import PricedCall, price_conversation
-from .joining import Joined, join
+from .joining import NO_NAME, Joined, join
 from .misses import find_misses
 from .source import Selection, SessionSource
 
@@ -84,9 +84,8 @@ def _select(joined: Joined, selection: Selection) -> Joined:
         return joined
 
     def is_on_branch(branch: str) -> bool:
-        return selection.branch in (None, branch)
+        return selection.branch in (None, branch or NO_NAME)
 
-    on_branch = is_on_branch(joined.branch)  # what no step shows is on the session's main branch
     conversations = []
     for conversation, calls in joined.conversations:
         kept = [
@@ -96,8 +95,12 @@ def _select(joined: Joined, selection: Selection) -> Joined:
         conversations.append((conversation, kept))
     return joined._replace(
         conversations=[pair for pair in conversations if any(pair[1])],
-        untraced=[pair for pair in joined.untraced if on_branch and selection.admits(pair[1])],
-        gaps=[gap for gap in joined.gaps if on_branch and selection.admits(gap)],
+        untraced=[
+            (part, call)
+            for part, call in joined.untraced
+            if is_on_branch(joined.branch_of(part)) and selection.admits(call)
+        ],
+        gaps=list(filter(selection.admits, joined.gaps)) if is_on_branch(joined.branch) else [],
     )
 
 

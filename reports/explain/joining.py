@@ -18,6 +18,8 @@ from agentteam.core.model.timeline import Conversation, Step
 from . import parts
 from .attribution import UNEXPLAINED
 
+NO_LOG, NO_NAME = "(no log)", "(none)"  # in place of a label that no log shows, or that is empty
+
 
 class Joined(NamedTuple):
     """One session's counted calls, each with the step that shows it."""
@@ -34,6 +36,10 @@ class Joined(NamedTuple):
     @property
     def has_root(self) -> bool:
         return self.heading is not None and not self.heading.subagent_id
+
+    def branch_of(self, part: str) -> str:
+        """Return an untraced call's branch. Only a side call is taken to be on the main one."""
+        return self.branch if self.heading and part == parts.UNLISTED_CALLS else NO_LOG
 
     def observations(self) -> list[Observation]:
         traced = [call for _, calls in self.conversations for call in calls if call]

@@ -1,11 +1,12 @@
 """Works out which calls a request asks about, and their totals."""
 
 import difflib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from agentteam.core.clock import END_OF_TIME
 from agentteam.core.errors import InputError
+from agentteam.core.model.observation import Observation
 from agentteam.core.text import printable
 from agentteam.queries.query import Query
 from agentteam.queries.totals import Totals
@@ -64,7 +65,8 @@ def range_breakdowns(
         )
         rest.parts[PartKey(LOGS_GONE)].add(tokens, usd)
         breakdowns.append(rest)
-    return breakdowns, usage
+    # A session with gaps but no call has no figures or times to list. `usage` flags its gaps.
+    return [found for found in breakdowns if found.models or found.total.tokens], usage
 
 
 def range_usage(request: Request, selection: Selection, context: Context) -> UsageReport:
@@ -121,9 +123,11 @@ def session_costs(name: str, selection: Selection, context: Context) -> list[Ses
     """Return a session and its sub-agents. `name` is an id or its prefix, `last` or `current`."""
     history, ids = context.history, context.history.source.ids()
     if name == "last":
-        session_id = _last_session(selection, context)
-    else:
-        session_id = _match(_current_session(context) if name == "current" else name, ids)
+        name = _last_session(selection, context)
+    name = _current_session(context) if name == "current" else name.strip()
+    if not any(begins(found, name) for found in ids):
+        ids = {**history.source.indirect_ids(), **ids}
+    session_id = _match(name, ids)
     session = ids[session_id]
     family = dict.fromkeys([session, *history.source.descendants(session)], selection)
     found = list(history.costs(family))
@@ -149,24 +153,27 @@ def _current_session(context: Context) -> str:
 
 
 def _last_session(selection: Selection, context: Context) -> str:
-    history, ids = context.history, context.history.source.ids()
-    times = history.source.sessions(selection.start, selection.end)
-    for session in sorted(times, key=lambda session: -times[session][1]):
-        for _, joined in history.selected_calls({session: selection}):
-            if joined.heading is not None and joined.heading.session_id in ids:
-                return joined.heading.session_id
+    """Return the id of the session with the latest selected call that a log shows."""
+
+    def latest_in(session: int) -> Iterator[tuple[int, str]]:
+        for _, joined in context.history.selected_calls({session: selection}):
+            if joined.heading is not None:
+                yield from _times_of(joined.observations(), joined.heading.session_id)
+
+    spans = context.history.source.sessions(selection.start, selection.end)
+    if latest := _latest(spans, latest_in):
+        return latest[1]
     raise InputError("session: there is no `last` one, as no log on this machine has such a call.")
 
 
 def _match(name: str, ids: Mapping[str, int]) -> str:
     """Return the id that a name is, or is the only one to begin."""
-    name = name.strip()
     if name in ids:
         return name
     matches = [found for found in ids if name and begins(found, name)]
     if len(matches) == 1:
         return matches[0]
-    problem = f"{len(matches):,} sessions begin with" if matches else "no log is of a session"
+    problem = f"{len(matches):,} sessions begin with" if matches else "no session's id begins with"
     if not matches:
         starts = {found[: max(len(name), 8)]: found for found in ids}
         matches = [starts[near] for near in difflib.get_close_matches(name, starts, _IDS_SHOWN, 0)]
@@ -181,5 +188,25 @@ def begins(session_id: str, name: str) -> bool:
 
 
 def latest_call(context: Context) -> int | None:
-    times = context.history.source.sessions(context.oldest, END_OF_TIME).values()
-    return max((last for _, last in times), default=None)
+    """Return the time of this machine's latest call, whatever the range and the filters."""
+    source = context.history.source
+    spans = source.sessions(context.oldest, END_OF_TIME)
+    latest = _latest(spans, lambda session: _times_of(source.observations(session)))
+    return latest[0] if latest else None
+
+
+def _times_of(observations: Iterable[Observation], name: str = "") -> Iterator[tuple[int, str]]:
+    """Yield the time of each call, with a name. A gap is no call, and may bear its file's time."""
+    return ((call.at, name) for call in observations if call.kind != "none")
+
+
+def _latest(
+    spans: Mapping[int, tuple[int, int]], times_in: Callable[[int], Iterable[tuple[int, str]]]
+) -> tuple[int, str] | None:
+    """Return the latest of all sessions' times, reading only the sessions that may hold it."""
+    latest = None
+    for session in sorted(spans, key=lambda session: -spans[session][1]):
+        if latest and latest[0] >= spans[session][1]:
+            break
+        latest = max(filter(None, [latest, *times_in(session)]), default=None)
+    return latest

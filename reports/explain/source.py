@@ -30,6 +30,9 @@ class SessionSource(Protocol):
     def ids(self) -> Mapping[str, int]:
         """Return the sessions whose logs are on disk, by the runtime's own id."""
 
+    def indirect_ids(self) -> Mapping[str, int]:
+        """Return the sessions that only the inside of a log names. This is slow."""
+
     def descendants(self, session: int) -> list[int]:
         """Return the sessions that were forked or started from a session, at any depth."""
 

@@ -71,6 +71,7 @@ class _ClaudeTimeline(LogFollower[_Line]):
         self._main.conversation.reads_root = origin_of_log(job.path) in ("compaction", "background")
         self._places: dict[str, _Place] = {}  # by the uuid of a line
         self._in_progress: dict[str, ClaudeConversation] = {}  # by the tool call that started it
+        self._sessions: set[str] = set()
         self._titles: dict[str, str] = {}
         self._summaries: dict[str, str] = {}  # by the line that each was written for
 
@@ -95,12 +96,16 @@ class _ClaudeTimeline(LogFollower[_Line]):
         main.title = next(filter(None, reversed(titles)), "")
         for builder in self._all:
             builder.conversation.session_id = self.decoder.state.session_id
+            builder.conversation.named_sessions = self._sessions
         return [builder.conversation for builder in self._all]
 
     def note_broken(self) -> None:
         self._current.upcoming.broken = True
 
     def follow(self, line: _Line, calls: list[Observation]) -> None:
+        if calls:
+            parent = line.request_session_id or (line.forked_from and line.forked_from.session_id)
+            self._sessions.add(parent or self.decoder.state.session_id)
         if not line.uuid:
             self._unchained(line, calls)
             return

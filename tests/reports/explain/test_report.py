@@ -223,7 +223,7 @@ def test_the_commands_fit_80_columns_and_refuse_an_unclear_session(real_time_mac
     assert "a pause let the cache expire" in shown[0] and "\x1b" not in "".join(shown)
     assert "big.py" in shown[2] and "Explore" in shown[2]
     assert ",'=SUM(1)" in machine.cli("sessions", "--all", "--csv").stdout
-    for name, said in (("a1b2", "2 sessions begin with"), ("a1b3c3d4", "no log is of")):
+    for name, said in (("a1b2", "2 sessions begin with"), ("a1b3c3d4", "no session's id")):
         error = machine.cli("explain", "--session", name, status=2).stderr
         assert said in error and "a1b2c3d4-1" in error
     own = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "a1b2ffff-2"}
