@@ -94,7 +94,7 @@ def test_another_hosts_usage_is_not_given_this_machines_sessions(machine):
 @pytest.mark.parametrize("error", [PermissionError, RecursionError])
 def test_a_log_that_could_not_be_read_is_tried_again(machine, monkeypatch, count, error):
     def refuse(*arguments):
-        raise error
+        raise error(13, "It cannot be read")
 
     for number in range(count):
         Session(f"s{number}").answer().write(machine)
