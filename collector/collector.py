@@ -5,7 +5,7 @@ Only the embedded back end is written from here. For a server, `Sender` empties 
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -210,11 +210,16 @@ class Collector:
             Ceded(self._db).delete(END_OF_TIME)
             self._delete(END_OF_TIME, END_OF_TIME)
 
-    def adopt(self, stored: list[Point]) -> None:
-        """Compare the TSDB's totals for this host with the state's. Nothing is sent before that."""
+    def adopt(self, stored: Iterable[list[Point]]) -> None:
+        """Compare the TSDB's totals for this host with the state's. Nothing is sent before that.
+
+        They come in batches of whole buckets, with all the writers' signatures in the first.
+        """
         if not self.adopted:
             with self.entry() as recorder:
                 destination.begin_writing(recorder, self.destination, self.epoch, stored)
+            self.state.observations.release_index()
+            self.version += 1
             self.adopted = True
 
     def enqueue_detail(self) -> None:
@@ -295,6 +300,7 @@ class Collector:
             self.survey = running.run(ctx, detail_from)
         finally:
             self._pass = None
+        self.state.observations.release_index()
         if running.outdated and not quietly:
             self._notices.append(
                 f"This release reads logs differently, so {running.outdated:,} of them were read "

@@ -1,7 +1,5 @@
 """Deletes what the state may no longer keep: detail past seven days, and totals past their age."""
 
-from msgspec.structs import replace
-
 from agentteam.core.clock import BUCKET, DAY, END_OF_TIME, detail_horizon
 
 from . import prometheus_counters
@@ -18,13 +16,9 @@ def delete_before(
     recorder: CallRecorder, sources: Sources, detail_before: int, totals_before: int | None
 ) -> bool:
     """Delete detail, and totals if a time is given for them. Returns whether anything was there."""
-    state, store = recorder.state, recorder.observations
+    state = recorder.state
     changes = state.db.total_changes
-    for session in store.sessions(detail_before=detail_before):
-        for call in store.of_session(session):
-            if call.at < detail_before and call.placement:
-                store.replace(replace(call, detail=None, placement=None))
-        store.save()
+    state.observations.delete_detail(detail_before)
     state.points.delete("detail", detail_before)
     if totals_before is not None:
         prometheus_counters.carry_over(recorder, totals_before)

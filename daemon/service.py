@@ -48,6 +48,8 @@ class Service:
         self._collector: Collector | None = None
         self._opened_files: object = ()
         self._reopened = 0
+        # By default the garbage collector would walk a large table many times as it is written.
+        gc.set_threshold(100_000)
         os.makedirs(folder, mode=0o700, exist_ok=True)
         self._lock_inode = self._inode(layout.STATE_LOCK)
         self.use(lambda collector: None, deliver=False)

@@ -9,7 +9,7 @@ from agentteam.core.home.layout import EMBEDDED_TSDB
 
 from . import point_table
 from .port import Point, ReadResult, Selection, StoreLimits
-from .schema import Family
+from .schema import FAMILIES, Family
 from .sqlite import connect, scrub, transaction
 
 _MIGRATIONS = (
@@ -55,6 +55,20 @@ class Embedded:
                 deleted = self._points.delete(family, before)
             if deleted:
                 scrub(self._db, shrink=before >= END_OF_TIME)
+
+    def windows(self) -> list[tuple[int, int]]:
+        """Ranges that cover all time, each small enough to be read at once."""
+        with self._lock:
+            return self._points.windows()
+
+    def hosts(self) -> set[str]:
+        """The host labels that the totals have."""
+        with self._lock:
+            return {
+                measurement.label(labels, "host")
+                for measurement in FAMILIES["totals"]
+                for labels in self._points.series_of(measurement)
+            }
 
     def digest(self) -> tuple[int, int]:
         """A cheap summary of the file's points, to compare with the state's."""

@@ -3,9 +3,12 @@
 import sqlite3
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from zlib import crc32
 
 import msgspec
+
+from agentteam.core.clock import DAY, END_OF_TIME
 
 from .port import Labels, Point, ReadResult, Sample, Selection
 from .schema import MEASUREMENTS, RETENTION_LABEL, Family, Measurement
@@ -18,6 +21,8 @@ CREATE TABLE points (
     PRIMARY KEY (series, at)
 ) WITHOUT ROWID
 """
+
+_WINDOW = 64 * DAY
 
 _encode = msgspec.msgpack.encode
 _decode_labels = lru_cache(maxsize=64)(msgspec.msgpack.Decoder(Labels).decode)
@@ -118,6 +123,15 @@ class PointTable:
         """Every point of these measurements."""
         names = [measurement.name for measurement in measurements]
         return self.select(f"WHERE measurement IN ({','.join('?' * len(names))})", *names)
+
+    def windows(self, start: int = 0) -> list[tuple[int, int]]:
+        """Divide all time from `start` into ranges, each with at most 64 days that have points.
+
+        Work on all of a history goes window by window, since years of it would fill the memory.
+        """
+        rows = self._db.execute("SELECT DISTINCT at / ? FROM points", (_WINDOW,))
+        edges = sorted(edge for (number,) in rows if (edge := number * _WINDOW) > start)
+        return list(pairwise([start, *edges, END_OF_TIME]))
 
     def check(self) -> None:
         """Raise ChecksumError if any point is not as it was written."""

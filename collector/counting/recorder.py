@@ -88,7 +88,7 @@ class CallRecorder:
     def offer(self, found: list[Observation]) -> None:
         """Enter observations that were just read or sent, which may repeat stored calls."""
         store = self.observations
-        known = store.index
+        known = store.index.for_many_lookups()
         # Most calls of a first import need nothing from `_place`, which the first like them shows.
         plain_before = 0 if self.launches.by_key or self.inherited else self.horizon
         plain: set[tuple[int, str, str]] = set()

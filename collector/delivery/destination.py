@@ -11,7 +11,7 @@ from agentteam.collector.state.state import State
 from agentteam.tsdb.port import Labels, Point
 from agentteam.tsdb.schema import MEASUREMENTS, WRITER, Measurement
 
-from .points import revised, revision_of, time_of, values_of
+from .points import read_points, revised, revision_of, time_of, values_of
 from .reconcile import take_over
 
 
@@ -28,20 +28,25 @@ VISITED = Note("visited", list[tuple[str, str]])  # each store and host that has
 
 
 def begin_writing(
-    recorder: CallRecorder, destination: Destination, epoch: str, stored: list[Point]
+    recorder: CallRecorder, destination: Destination, epoch: str, stored: Iterable[list[Point]]
 ) -> None:
     """Take over the totals that a destination has for this host, and queue all history for it."""
-    notes, place = recorder.state.notes, (destination.identity, destination.host)
-    signed = any(
-        WRITER.label(point.labels, "epoch") == epoch and any(values_of(point.sample))
-        for point in stored
-        if point.measurement is WRITER
-    )
-    take_over(recorder, stored, written_here=signed or place in _visited(notes))
+    state, place = recorder.state, (destination.identity, destination.host)
+    notes = state.notes
+    written_here = place in _visited(notes)
+    for batch in stored:
+        written_here = written_here or any(
+            WRITER.label(point.labels, "epoch") == epoch and any(values_of(point.sample))
+            for point in batch
+            if point.measurement is WRITER
+        )
+        take_over(recorder, batch, written_here=written_here)
+        enqueue(state.db, state.points, recorder.accumulator.settle())
     if notes.get(DESTINATION) is not None:  # else every point is still in the outbox
-        # Revisions skip one, to outrank what `withdrawals` may have left there.
-        history = recorder.points.of(MEASUREMENTS.values())
-        enqueue(recorder.state.db, recorder.points, [revised(point, 2) for point in history])
+        for window in state.points.windows():
+            history = read_points(state.points, MEASUREMENTS.values(), None, *window)
+            # Revisions skip one, to outrank what `withdrawals` may have left there.
+            enqueue(state.db, state.points, [revised(point, 2) for point in history])
     notes.set(VISITED, list({*_visited(notes), place}))
     notes.set(DESTINATION, destination)
 
@@ -76,13 +81,11 @@ def withdrawals(state: State, stored: list[Point]) -> list[Point]:
     return zeros
 
 
-def as_one_host(notes: Notes, identity: str, stored: list[Point]) -> list[Point]:
+def as_one_host(stored: list[Point]) -> list[Point]:
     """Merge every host's points, for a store that only this machine writes.
 
     The machine's label may have changed with its name. The other labels are withdrawn later.
     """
-    hosts = {point.measurement.label(point.labels, "host") for point in stored}
-    add_former_hosts(notes, identity, hosts)
     merged: dict[tuple[Measurement, Labels, int], Point] = {}
     for measurement, (_, *rest), sample in stored:
         point = Point(measurement, (NO_HOST, *rest), sample)

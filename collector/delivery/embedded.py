@@ -1,17 +1,20 @@
 """Delivery to the embedded TSDB, which has one writer and never makes it wait."""
 
+from collections.abc import Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from agentteam.collector.state.notes import Note
 from agentteam.collector.state.outbox import with_host
 from agentteam.core.clock import END_OF_TIME
 from agentteam.tsdb.embedded import Embedded
-from agentteam.tsdb.port import Selection
-from agentteam.tsdb.schema import FAMILIES, USAGE
+from agentteam.tsdb.port import Point, Selection
+from agentteam.tsdb.schema import FAMILIES, USAGE, WRITER
 
 from .destination import (
     DESTINATION,
     Destination,
+    add_former_hosts,
     as_one_host,
     forget_host,
     former_hosts,
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 
 # By how much the embedded TSDB's digest differed from the state's when they were last compared.
 _DIGEST_OFFSET = Note("embedded offset", tuple[int, int])
+_BATCH = 30_000  # points in one write
 
 
 class EmbeddedDelivery:
@@ -38,12 +42,17 @@ class EmbeddedDelivery:
         collector, tsdb, totals = self._collector, self._tsdb, FAMILIES["totals"]
         notes = collector.state.notes
         if is_new := not collector.adopted:
-            collector.adopt(as_one_host(notes, tsdb.identity, read_points(tsdb, totals, None)))
-        if pending := collector.outbox.everything():
-            tsdb.write([with_host(point, collector.host) for point in pending])
+            add_former_hosts(notes, tsdb.identity, tsdb.hosts())
+            collector.adopt(map(as_one_host, self._stored_totals()))
+        pending, wrote = collector.outbox.everything(), False
+        while batch := [with_host(point, collector.host) for point in islice(pending, _BATCH)]:
+            tsdb.write(batch)
+            wrote = True
+        if wrote:
             for host in former_hosts(notes, collector.destination):
-                zeros = withdrawals(collector.state, read_points(tsdb, totals, host))
-                tsdb.write([with_host(point, host) for point in zeros])
+                for window in tsdb.windows():
+                    zeros = withdrawals(collector.state, read_points(tsdb, totals, host, *window))
+                    tsdb.write([with_host(point, host) for point in zeros])
                 forget_host(notes, collector.destination, host)
             collector.outbox.clear()
         if is_new:
@@ -67,6 +76,13 @@ class EmbeddedDelivery:
             notes.set(DESTINATION, Destination("", "", ""))  # stored, in case of a kill
             collector.adopted = False
         self._checked_at = changes
+
+    def _stored_totals(self) -> Iterator[list[Point]]:
+        """Yield the writers' signatures, and then the other totals a window at a time."""
+        yield read_points(self._tsdb, [WRITER], None)
+        others = [measurement for measurement in FAMILIES["totals"] if measurement is not WRITER]
+        for window in self._tsdb.windows():
+            yield read_points(self._tsdb, others, None, *window)
 
     def _digest_offset(self) -> tuple[int, int]:
         points, revisions = self._tsdb.digest()

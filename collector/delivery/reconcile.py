@@ -17,7 +17,7 @@ from agentteam.core.model.observation import INHERITED, Observation
 from agentteam.tsdb.port import Labels, Point
 from agentteam.tsdb.schema import CALL_SUMS, GAUGES, MISS, USAGE, WRITER, Measurement, UsageSample
 
-from .points import is_counted, revised, revision_of, sums_of, time_of, values_of
+from .points import is_counted, read_points, revised, revision_of, sums_of, time_of, values_of
 
 Bucket = tuple[str, int]  # a runtime and a time
 _Contents = dict[tuple[Measurement, Labels], Point]
@@ -63,7 +63,9 @@ def _inherit(
     for bucket, call in _calls_in(recorder, lasts):
         if call.at % BUCKET > lasts[bucket] and is_counted(call) and not call.flags & INHERITED:
             later.count(call, -1)
-    for point in (*recorder.points.of(CALL_SUMS), *later.settle()):
+    times = [at for _, at in lasts]
+    own = read_points(recorder.points, CALL_SUMS, None, min(times), max(times) + BUCKET)
+    for point in (*own, *later.settle()):
         until_last[_bucket_of(point)][point.measurement, point.labels] = point
     taken = {b: last for b, last in lasts.items() if not _covers(until_last[b], theirs[b])}
     for (runtime, at), last in taken.items():

@@ -233,21 +233,29 @@ class Sender:
         server.doubted.discard(family)
         if family == "totals":
             server.leave_series_to_rival()
-        stored = server.read_own(FAMILIES[family], floor)
+        with server.reading() as recorder:
+            windows = recorder.points.windows(floor)
+        for start, end in windows:
+            self._reconcile_window(family, start, end)
+        with server.writing() as recorder:
+            notes = recorder.state.notes
+            notes.set(reconciled, (terms, now))
+            notes.set(overflow_note(family), False)
+
+    def _reconcile_window(self, family: Family, start: int, end: int) -> None:
+        server = self.server
+        stored = server.read_own(FAMILIES[family], start, end)
         if family == "totals":
             with server.writing() as recorder:
                 take_over(recorder, stored, written_here=True)
         with server.writing() as recorder:
-            notes = recorder.state.notes
-            own = read_points(recorder.points, FAMILIES[family], NO_HOST, floor)
+            own = read_points(recorder.points, FAMILIES[family], NO_HOST, start, end)
             self._collector.outbox.enqueue(set(own).difference(stored))
             if family == "totals":
                 self._price(recorder, [point for point in own if point.measurement is USAGE])
                 misses = [point for point in own if point.measurement is MISS]
                 self._price_misses(recorder, shares_of(recorder, misses))
                 comparisons.review_history(recorder.state, own)
-            notes.set(reconciled, (terms, now))
-            notes.set(overflow_note(family), False)
 
 
 def overflow_note(family: Family) -> Note[bool]:

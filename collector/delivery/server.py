@@ -124,7 +124,7 @@ class Server:
                     take_over(recorder, stored[found_host], written_here=False)
                     add_former_hosts(recorder.state.notes, tsdb.identity, [found_host])
             collector.adopted = False
-            collector.adopt(stored[collector.host])
+            collector.adopt([stored[collector.host]])
 
     def leave_series_to_rival(self) -> None:
         """Start new series if another state writes this state's, as copies of an old state do."""

@@ -1,8 +1,7 @@
 """Every observation ever counted, so that none counts twice and each can be revised.
 
-They are kept in compressed pages, by session. Each page lists its keys apart, and the index from
-key to page is built from those in memory. A row apiece would take four times the disk, and most
-of the time of a first import.
+They are kept in compressed pages, by session. Each page lists its keys apart, for `KeyIndex`.
+A row apiece would take four times the disk, and most of the time of a first import.
 """
 
 import sqlite3
@@ -16,9 +15,14 @@ import zstandard
 
 from agentteam.core.model.observation import Observation
 
+from .key_index import KeyIndex
+
 _PAGE_SIZE = 256
+_KEYS_WORTH_KEEPING = 100_000  # unpacked, between passes: about 10 MB
 _decode = msgspec.msgpack.Decoder(list[Observation]).decode
-_decode_keys = msgspec.msgpack.Decoder(list[int]).decode
+# REPLACE would write the index by session again, though nothing in it changes.
+_SAVE_PAGE = """INSERT INTO pages VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+    ON CONFLICT (id) DO UPDATE SET size = ?3, detail_from = ?4, keys = ?5, body = ?6"""
 _stamps = count(1)  # shared, so that a reopened state never repeats a stamp
 
 
@@ -67,12 +71,13 @@ class Observations:
         self.changed_sessions: set[int] = set()
 
     @cached_property
-    def index(self) -> dict[int, int]:
-        """The page of each key."""
-        index: dict[int, int] = {}
-        for id, keys in self._db.execute("SELECT id, keys FROM pages"):
-            index.update(zip(_decode_keys(keys), repeat(id)))
-        return index
+    def index(self) -> KeyIndex:
+        return KeyIndex(self._db)
+
+    def release_index(self) -> None:
+        """Free the memory of an index that a large pass unpacked. Nothing may be unsaved."""
+        if "index" in vars(self) and len(self.index.unpacked) > _KEYS_WORTH_KEEPING:
+            del self.index
 
     @cached_property
     def _sessions(self) -> set[int]:
@@ -99,7 +104,7 @@ class Observations:
         return spans
 
     def get(self, key: int) -> Observation | None:
-        id = self.index.get(key)
+        id = self.index.page_of(key)
         return None if id is None else self._page(id).observations[key]
 
     def add(self, observation: Observation) -> None:
@@ -107,11 +112,11 @@ class Observations:
         if page is None or len(page.observations) >= _PAGE_SIZE:
             page = self._page_with_room(observation.session, full=page is not None)
         page.observations[observation.key] = observation
-        self.index[observation.key] = page.id
+        self.index.unpacked[observation.key] = page.id
 
     def replace(self, observation: Observation) -> None:
         """Store an observation in the place of the one that has its key."""
-        page = self._page(self.index[observation.key])
+        page = self._page_holding(observation.key)
         self._touch(page)
         if page.session == observation.session:
             page.observations[observation.key] = observation
@@ -120,9 +125,9 @@ class Observations:
             self.add(observation)
 
     def remove(self, key: int) -> None:
-        page = self._page(self.index.pop(key))
+        page = self._page_holding(key)
         self._touch(page)
-        del page.observations[key]
+        del page.observations[key], self.index.unpacked[key]
 
     def of_session(self, session: int) -> list[Observation]:
         """A session's observations, unsaved changes included. Its pages are cached until `save`."""
@@ -158,9 +163,22 @@ class Observations:
         if detail_before is None:
             rows = self._db.execute("SELECT DISTINCT session FROM pages")
         else:
-            query = "SELECT DISTINCT session FROM pages WHERE detail_from < ?"
+            # With DISTINCT, SQLite would read every page in place of the index.
+            query = "SELECT session FROM pages WHERE detail_from < ?"
             rows = self._db.execute(query, (detail_before,))
-        return (session for (session,) in rows.fetchall())
+        return (session for (session,) in sorted(set(rows)))
+
+    def delete_detail(self, before: int) -> None:
+        """Take the detail out of the observations from before a time. Their numbers stay."""
+        self.save()
+        query = "SELECT id FROM pages WHERE detail_from < ?"
+        for (id,) in self._db.execute(query, (before,)).fetchall():
+            session, observations = self._read(id)
+            for found in observations:
+                if found.at < before and found.placement:
+                    found.detail = found.placement = None
+            self._write_body(id, session, observations)
+            self._stamps[session] = next(_stamps)
 
     def unexamined(self) -> list[int]:
         """The sessions that changed since their cache misses were looked for, oldest first."""
@@ -169,7 +187,8 @@ class Observations:
 
     def note_examined(self, sessions: list[int]) -> None:
         query = (
-            "UPDATE page_spans SET examined = 1 WHERE session IN (SELECT value FROM json_each(?))"
+            "UPDATE page_spans SET examined = 1 WHERE page IN"
+            " (SELECT id FROM pages WHERE session IN (SELECT value FROM json_each(?)))"
         )
         self._db.execute(query, (msgspec.json.encode(sessions).decode(),))
 
@@ -188,13 +207,15 @@ class Observations:
             self._db.execute("DELETE FROM pages WHERE id = ?", (page.id,))
             self._db.execute("DELETE FROM page_spans WHERE page = ?", (page.id,))
             return
-        detail_from = min([found.at for found in observations if found.placement], default=None)
-        body = self._compress(msgspec.msgpack.encode(observations))
-        keys = msgspec.msgpack.encode(list(page.observations))
-        row = page.id, page.session, len(observations), detail_from, keys, body
-        self._db.execute("REPLACE INTO pages VALUES (?, ?, ?, ?, ?, ?)", row)
+        self._write_body(page.id, page.session, observations)
         span = page.id, page.session, *span_of(observations), has_root(observations)
         self._db.execute("REPLACE INTO page_spans VALUES (?, ?, ?, ?, ?, ?, 0)", span)
+
+    def _write_body(self, id: int, session: int, observations: list[Observation]) -> None:
+        detail_from = min([found.at for found in observations if found.placement], default=None)
+        body = self._compress(msgspec.msgpack.encode(observations))
+        keys = msgspec.msgpack.encode([found.key for found in observations])
+        self._db.execute(_SAVE_PAGE, (id, session, len(observations), detail_from, keys, body))
 
     def _touch(self, page: _Page) -> None:
         self._changed[page.id] = page
@@ -213,6 +234,11 @@ class Observations:
         if id not in self._pages:
             self._pages[id] = _Page(id, *self._read(id))
         return self._pages[id]
+
+    def _page_holding(self, key: int) -> _Page:
+        if (id := self.index.page_of(key)) is None:
+            raise KeyError(key)
+        return self._page(id)
 
     def _page_with_room(self, session: int, *, full: bool) -> _Page:
         query = "SELECT id FROM pages WHERE session = ? AND size < ? LIMIT 1"

@@ -14,6 +14,7 @@ CONFIRM_AFTER = MINUTE
 # A point that was sent and then not found this often is tried only once an hour.
 MOST_MISSES = 3
 _OF_FAMILY = "series IN (SELECT id FROM series WHERE retention = ?)"
+_PENDING = "WHERE (series, at) IN (SELECT series, at FROM outbox {}) ORDER BY series, at"
 _UNREVISED = (
     "series = ?1 AND at = ?2 AND (SELECT revision FROM points WHERE series = ?1 AND at = ?2) = ?3"
 )
@@ -53,8 +54,9 @@ class Outbox:
         )
         return Depth._make(self._db.execute(query, (MOST_MISSES,)).fetchone())
 
-    def everything(self) -> list[Point]:
-        return self._select("")
+    def everything(self) -> Iterator[Point]:
+        """Yield the queued points as they are read. The state must not change meanwhile."""
+        return self._table.select(_PENDING.format(""))
 
     def unsent(self, measurement: Measurement, after: Point | None, most: int) -> list[Point]:
         """Return the next unsent points. The order is fixed, so that a pass over them ends."""
@@ -123,10 +125,7 @@ class Outbox:
         )
 
     def _select(self, picking: str, *parameters: object) -> list[Point]:
-        pending = (
-            f"WHERE (series, at) IN (SELECT series, at FROM outbox {picking}) ORDER BY series, at"
-        )
-        return list(self._table.select(pending, *parameters))
+        return list(self._table.select(_PENDING.format(picking), *parameters))
 
     def _rows(self, points: Iterable[Point]) -> Iterator[tuple[int, int, int]]:
         for measurement, labels, sample in points:

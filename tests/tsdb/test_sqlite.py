@@ -61,7 +61,8 @@ def test_scrubbing_keeps_the_lock_that_stops_another_program_from_deleting_the_l
     with closing(connect(str(tmp_path / "db"), [TABLES])) as db:
         scrub(db)
         look = (
-            "import sqlite3; c = sqlite3.connect('db'); c.execute('SELECT * FROM plain'); c.close()"
+            "import sqlite3; db = sqlite3.connect('db');"
+            "db.execute('SELECT * FROM plain'); db.close()"
         )
         subprocess.run([sys.executable, "-c", look], cwd=tmp_path, check=True)
         assert (tmp_path / "db-wal").exists()

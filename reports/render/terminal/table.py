@@ -5,6 +5,7 @@ can have 50,000 rows. rich's `Table` takes most of a minute over that many.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import zip_longest
 
 from agentteam.reports.render.document import (
@@ -35,7 +36,8 @@ class _Column:
         self.is_bar, self.is_numeric = holds(cells, Bar), holds(cells, Figure)
         self.fit = "keep" if self.is_numeric else column.fit
         self.texts = [screen.plain(column.title)]
-        self.texts += [""] * len(cells) if self.is_bar else map(screen.plain, cells)
+        plain = screen.plain if self.is_numeric else cache(screen.plain)  # names repeat
+        self.texts += [""] * len(cells) if self.is_bar else map(plain, cells)
         self.width = 0
 
     def measure(self) -> None:

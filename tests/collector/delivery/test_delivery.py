@@ -209,7 +209,7 @@ def test_an_overflow_drops_detail_before_totals_with_a_flag(server, new_machine)
         machine = new_machine(proxy.settings + "outboxPoints: 8")
         machine.analyze()
         machine.ingest(*a_run(inputs=[10] * 40))
-        kept = machine.service.use(lambda collector: collector.outbox.everything())
+        kept = machine.service.use(lambda collector: [*collector.outbox.everything()])
         assert len(kept) == 8
         assert sum(point.sample[2] for point in kept if point.measurement is USAGE) == 400
         assert "outbox_overflow" in codes(machine.analyze())
@@ -335,3 +335,19 @@ def test_a_report_that_waits_for_a_slow_server_holds_up_no_ingest(server, new_ma
             released.set()
         assert report.result()["totals"]["input"] >= 1
         assert machine.cli_json("usage")["totals"]["input"] == 31
+
+
+@pytest.mark.parametrize("lost", ["state.sqlite", "tsdb.sqlite"])
+def test_a_history_of_many_windows_survives_the_loss_of_a_database(machine, lost):
+    for month in range(12):
+        call = logs.answer(month, -month * 30 * 86_400, session=f"s{month}")
+        path = machine.write(logs.claude_path(f"s{month}"), [call])
+        before = machine.usage()["rows"]
+        if month % 2:
+            path.unlink()
+    machine.restart()
+    (machine.state / lost).unlink()
+    assert len(before) == 12 and machine.usage()["rows"] == before
+    machine.restart()
+    (machine.state / "tsdb.sqlite").unlink()
+    assert machine.usage()["rows"] == before
