@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
+from agentteam.core.errors import ProductError
 from agentteam.daemon.schedules import runner
 from agentteam.reports.portable.names import forget_old_names
 from agentteam.runtimes.environment import log_environment
@@ -102,6 +103,7 @@ class Background(threading.Thread):
         self._figures = FiguresWriter(service)
         self._attempts = _Attempts()
         self.has_run = threading.Event()
+        self.failure = ""  # why the last pass of collection failed, if it did
 
     def stop(self) -> None:
         self._stopping.set()
@@ -144,5 +146,11 @@ class Background(threading.Thread):
                     runner.run_due(service)
 
     def _collect(self) -> None:
-        self._service.catch_up(log_environment())
+        try:
+            self._service.catch_up(log_environment())
+        except Exception as error:
+            is_worded = isinstance(error, ProductError)
+            self.failure = str(error) if is_worded else "See daemon.log."
+            raise
+        self.failure = ""
         forget_old_names(self._service.folder, self._service.now())

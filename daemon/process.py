@@ -48,7 +48,7 @@ def serve(
         stack.enter_context(closing(ownership))
         service = stack.enter_context(closing(Service(folder)))
         ownership.progress = lambda: service.progress
-        listener = stack.enter_context(_listener(service.settings.port))
+        listener = stack.enter_context(_listener(service.settings.port, addresses.read(folder)))
         token, pid = ensure_token(folder, layout.DAEMON_TOKEN), os.getpid()
         port, network = listener.getsockname()[1], addresses.this_network()
         code = stamp(folder, _secret_variables(service.settings))
@@ -73,7 +73,7 @@ def serve(
             is_idle = exits_when_idle and idle_seconds > IDLE_SECONDS and not service.has_work()
             return not (is_idle or stopping.is_set())
 
-        _run_server(service, run_command, listener, token, is_needed)
+        _run_server(service, background, run_command, listener, token, is_needed)
 
 
 def _secret_variables(settings: Settings) -> list[str]:
@@ -81,7 +81,11 @@ def _secret_variables(settings: Settings) -> list[str]:
     return [name for auth in auths if (name := auth.password_env or auth.token_env)]
 
 
-def _listener(port: int) -> socket.socket:
+def _listener(port: int, last: Address | None) -> socket.socket:
+    """Listen on `port`. With 0, prefer the last daemon's, where an open page can find this one."""
+    if not port and last:
+        with suppress(OSError, OverflowError, TypeError):  # taken, or damaged in the file
+            return socket.create_server((addresses.HOST, last.port), backlog=256)
     try:
         return socket.create_server((addresses.HOST, port), backlog=256)
     except OSError as error:
@@ -90,6 +94,7 @@ def _listener(port: int) -> socket.socket:
 
 def _run_server(
     service: Service,
+    background: Background,
     run_command: CommandRunner,
     listener: socket.socket,
     token: str,
@@ -121,5 +126,6 @@ def _run_server(
     )
     server = uvicorn.Server(config)
     app.state.is_stopping = lambda: server.should_exit
+    app.state.collection_failure = lambda: background.failure
     gc.freeze()  # the modules stay, so no collection need look at them again
     server.run(sockets=[listener])

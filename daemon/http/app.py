@@ -22,7 +22,7 @@ from agentteam.daemon.page.routes import page_routes
 from agentteam.daemon.service import Service
 
 from . import metrics
-from .requests import answer, read_body, require_token
+from .requests import answer, operations_on, read_body, require_token
 
 
 class Guard:
@@ -43,11 +43,14 @@ class Guard:
 
 
 def make_app(service: Service, run_command: CommandRunner, port: int, token: str) -> Starlette:
+    """Return the application that serves the API, the metrics and the page."""
+    operations = operations_on("api")
+
     async def operation(request: Request) -> Response:
         require_token(request, token)
         header = request.headers.get(CALLER_HEADER)
         try:
-            response = await answer(request, "api", service, caller_of(header))
+            response = await answer(request, operations, service, caller_of(header))
         except ProductError as error:
             response = _failure(error.http_status, str(error))
         if header:

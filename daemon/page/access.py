@@ -34,6 +34,7 @@ class Access:
         return _issue(self._keys, caller) if caller and self._now() < expiry else None
 
     def caller(self, key: str) -> Caller | None:
+        """Return whose rights a key has, or None if it was not issued here."""
         return self._keys.get(_digest(key))
 
 

@@ -37,6 +37,7 @@ _FOLDER = Path(__file__).with_name("static")
 
 
 def file_routes() -> list[Route]:
+    """Return the routes that serve the files in `static`, and no others."""
     paths = {
         path.relative_to(_FOLDER).as_posix(): path
         for path in _FOLDER.rglob("*")

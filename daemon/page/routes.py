@@ -1,5 +1,7 @@
 """The dashboard: its files, the link that lets a browser in, and what a page may then ask for."""
 
+import secrets
+
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -12,11 +14,14 @@ from agentteam.daemon.service import Service
 
 from .access import Access
 from .files import HEADERS, file_routes
-from .status import status_after
+from .heartbeat import next_heartbeat
+from .operations import PAGE_OPERATIONS
 
 
 def page_routes(service: Service, token: str) -> list[BaseRoute]:
+    """Return the routes of the page. `token` is the daemon's, which alone can ask for a link."""
     access = Access()
+    daemon = secrets.token_hex(8)  # lets a browser tell a new daemon from the one that it knew
 
     async def link(request: Request) -> Response:
         require_token(request, token)
@@ -27,15 +32,14 @@ def page_routes(service: Service, token: str) -> list[BaseRoute]:
     async def enter(request: Request) -> Response:
         if (key := access.admit(_bearer(request))) is None:
             raise HTTPException(401, "this link has been used, or has expired")
-        return JSONResponse({"key": key}, headers=HEADERS)
+        return JSONResponse({"key": key, "daemon": daemon}, headers=HEADERS)
 
     async def ask(request: Request) -> Response:
         if (caller := access.caller(_bearer(request))) is None:
             raise HTTPException(401, "this page has not been let in")
-        if request.path_params["operation"] == "status":
-            response: Response = JSONResponse(await status_after(request, service, caller))
-        else:
-            response = await answer(request, "page", service, caller)
+        if request.path_params["operation"] == "heartbeat":
+            return JSONResponse(await next_heartbeat(request, service, caller), headers=HEADERS)
+        response = await answer(request, PAGE_OPERATIONS, service, caller)
         response.headers.update(HEADERS)
         return response
 

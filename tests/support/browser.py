@@ -1,5 +1,6 @@
 """Headless Chromium, in which a console error or a request to another origin fails the test."""
 
+import shlex
 import shutil
 from contextlib import contextmanager
 
@@ -33,15 +34,19 @@ class Visitor:
         self.context.on("weberror", lambda error: self._errors.append(str(error.error)))
         self.context.on("request", lambda request: self._requests.append(request.url))
 
-    def open(self, link):
+    @property
+    def requested_urls(self):
+        return list(self._requests)
+
+    def open(self, link, query=""):
         self.origins.add("/".join(link.split("/")[:3]) + "/")
         page = self.context.new_page()
-        page.goto(link)
+        page.goto(link.replace("#", f"?{query}#") if query else link)
         return settled(page)
 
     def leave(self):
         self.context.close()
-        assert [e for e in self._errors if not any(part in e for part in self.tolerated)] == []
+        assert [text for text in self._errors if not any(p in text for p in self.tolerated)] == []
         own = tuple(self.origins)
         assert [
             url for url in self._requests if not url.removeprefix("blob:").startswith(own)
@@ -49,12 +54,13 @@ class Visitor:
 
 
 def settled(page):
+    """Wait until the page shows what was last asked of it."""
     page.wait_for_selector('main[aria-busy="false"]')
     return page
 
 
 def visit(page, query):
-    """As the back and forward buttons do, which is quicker than loading the page again."""
+    """Go to a place as Back and Forward do, which is quicker than loading the page again."""
     script = "url => { history.pushState(null, '', url); dispatchEvent(new Event('popstate')); }"
     page.evaluate(script, f"/?{query}")
     return settled(page)
@@ -65,23 +71,62 @@ def click(page, role, name):
     return settled(page)
 
 
+_FIGURES = """within => Object.fromEntries(
+    [...within.querySelectorAll("[data-figure]")].map(figure => {
+        const data = figure.querySelector("data");
+        return [figure.dataset.figure, data && Number(data.value)];
+    })
+)"""
+
+
 def figures(within):
-    """The exact value behind each named figure, or None for a gap."""
-    return dict(
-        within.locator("[data-figure]").evaluate_all(
-            """all => all.map(each => {
-                const data = each.querySelector("data");
-                return [each.dataset.figure, data && Number(data.value)];
-            })"""
-        )
-    )
+    """Return the exact value behind each named figure, or None for a gap."""
+    return within.evaluate(_FIGURES)
 
 
-def rows(page, card):
-    """The figures of a card's table, by the name in each row's first cell."""
-    lines = page.locator(f"#{card} tbody tr").all()
-    return [(line.locator("td").first.text_content(), figures(line)) for line in lines]
+def rows(page, selector):
+    """Return the name and the figures of each row of a card's table, or of each item selected."""
+    selector += " tbody tr" * (" " not in selector)
+    name = """(row.querySelector("h3, b, .clipped") ?? row.firstChild).textContent"""
+    script = f"rows => rows.map(row => [{name}, ({_FIGURES})(row)])"
+    return [tuple(row) for row in page.locator(selector).evaluate_all(script)]
+
+
+def names(page, selector):
+    return [name for name, _ in rows(page, selector)]
+
+
+def tile(page, name):
+    """Locate the value of one of the figures that lead a view."""
+    return page.locator(f'.tiles [data-figure="{name}"] data')
+
+
+def show_all(page, card):
+    """Press a card's "Show more" buttons until none is left."""
+    while (more := page.locator(card).get_by_role("button", name="Show more")).count():
+        more.first.click()
+        settled(page)
+    return page
+
+
+def tab_to(page, target):
+    """Press Tab or Shift+Tab until the focus is on `target`, as someone with no mouse would."""
+    key_towards = """target => {
+        const where = target.compareDocumentPosition(document.activeElement);
+        return !where ? null : where === Node.DOCUMENT_POSITION_FOLLOWING ? "Shift+Tab" : "Tab";
+    }"""
+    element = target.element_handle()
+    for _ in range(200):
+        if (key := element.evaluate(key_towards)) is None:
+            return page.keyboard
+        page.keyboard.press(key)
+    raise AssertionError(f"Tab never reaches {target}")
 
 
 def link_of(machine, **options):
     return machine.cli("ui", "--no-browser", **options).stdout.strip()
+
+
+def as_printed(machine, page):
+    """Return the JSON of the command that the page's footer says it equals."""
+    return machine.cli_json(*shlex.split(page.locator("footer code").inner_text())[2:])

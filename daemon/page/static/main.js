@@ -1,94 +1,79 @@
-// Loading the view that the URL names, and keeping it current.
+// Loads the view that the URL names, draws it, and keeps it current.
 
-import { Failure, enter, forgetReports } from "./api.js";
-import { h, render } from "./dom.js";
-import { failureNotice, header, loadingNotice, lostNotice } from "./frame.js";
-import { here } from "./place.js";
-import { follow, status } from "./status.js";
-import { loadNames, toolbar } from "./toolbar.js";
-import * as collection from "./views/collection.js";
-import * as compare from "./views/compare.js";
-import * as context from "./views/context.js";
-import * as overview from "./views/overview.js";
-import * as run from "./views/run.js";
-import * as runs from "./views/runs.js";
-import * as session from "./views/session.js";
+import { releaseRows } from "./components/steady.js";
+import { h, render } from "./core/dom.js";
+import { attempt, enter, forgetReports } from "./daemon/api.js";
+import { follow, heartbeat, startOver } from "./daemon/heartbeat.js";
+import { here, notePlace, takeOverPlace } from "./navigation/place.js";
+import { arrive, leaveEntry, withoutLosingFocus, withoutMoving } from "./navigation/position.js";
+import { header } from "./shell/header.js";
+import { daemonNotice, failureNotice, loadingNotice } from "./shell/notices.js";
+import { preferences } from "./shell/preferences.js";
+import { viewAt } from "./views/index.js";
 
-// A view has `title`, `tab` and `draw(data, place)`, and perhaps `load(place)` and `ranged`.
-const VIEWS = new Map(
-  Object.entries({ overview, runs, run, session, context, compare, collection }),
-);
 const RETRY_MS = 4000;
-const ACTIVE_MS = 30_000; // a process can end without a word in any log
 
-const viewAt = (place) => VIEWS.get(place.view) ?? overview;
-let shown = {}; // the place that was last loaded, with its data or its failure
-let names, wanted, timer;
+let shown = {}; // what was last loaded: its view, place and subject, with a value or a failure
+let latestLoad, timer;
+let userActed = false; // since the last load, so rows may move
 let refreshing = false;
 let outdated = false;
+
+const queryAt = (place) => ({ ...viewAt(place).query?.(place), hide: preferences.hideText });
+
+/** Returns what a place's figures stand for. Figures are only ever shown under their own. */
+const subjectOf = (place) => JSON.stringify([viewAt(place).title, queryAt(place)]);
+
+function content(view, place, isCurrent) {
+  if (shown.view !== view || (!isCurrent && heartbeat.lost)) return null;
+  if (shown.failure) return !heartbeat.collectionProblem && failureNotice(shown.failure);
+  return view.draw(shown.value, isCurrent ? place : shown.place);
+}
 
 function draw() {
   const place = here();
   const view = viewAt(place);
-  const ready = shown.place && viewAt(shown.place) === view;
-  const content = ready
-    ? shown.failure
-      ? failureNotice(shown.failure)
-      : view.draw(shown.data, shown.place)
-    : !status.lost && loadingNotice();
-  const busy = !status.lost && JSON.stringify(shown.place) !== JSON.stringify(place);
+  const isCurrent = shown.subject === subjectOf(place);
+  const isLoading = !isCurrent && !heartbeat.lost;
+  const state = isLoading ? "pending" : heartbeat.lost && "stale";
   document.title = `${view.title} · agentteam token`;
-  render(
-    document.getElementById("app"),
-    header(view.tab),
-    h(
-      "main",
-      { tabindex: -1, "aria-busy": busy, "aria-label": view.title },
-      status.lost && lostNotice(),
-      view.ranged && status.version && toolbar(place, names),
-      h("div.view", { key: view.title, class: status.lost && "stale" }, content),
-    ),
+  const main = h(
+    "main",
+    {
+      tabindex: -1,
+      "aria-busy": isLoading || (userActed && !heartbeat.lost),
+      "aria-label": view.title,
+    },
+    daemonNotice(isCurrent),
+    heartbeat.version && view.toolbar?.(place),
+    isLoading && loadingNotice(),
+    h("div.view", { key: view.title, class: state }, content(view, place, isCurrent)),
   );
+  withoutLosingFocus(() => render(document.getElementById("app"), header(view.tab), main));
 }
 
 async function load() {
-  const place = (wanted = here());
-  const view = viewAt(place);
-  const loaded = { place };
-  try {
-    [loaded.data, loaded.names] = await Promise.all([
-      view.load?.(place),
-      view.ranged && loadNames(place),
-    ]);
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    if ([0, 401].includes(error.status)) return refreshIn(RETRY_MS); // `follow` says so
-    loaded.failure = error;
-  }
-  if (place !== wanted) return;
-  const arrived = shown.place && viewAt(shown.place) !== view;
-  shown = loaded;
-  names = loaded.names || names;
-  draw();
-  if (arrived) settleOnNewView();
-  clearTimeout(timer);
-  if (loaded.failure && loaded.failure.status !== 400) refreshIn(RETRY_MS);
-  else if (loaded.data?.runs?.some((each) => each.activeAtSnapshot)) refreshIn(ACTIVE_MS);
-}
-
-function settleOnNewView() {
-  scrollTo(0, 0);
-  // The link that led here is gone, and a keyboard would have to start from the top.
-  if (document.activeElement === document.body)
-    document.querySelector("main").focus({ preventScroll: true });
+  const place = (latestLoad = here());
+  const [view, subject] = [viewAt(place), subjectOf(place)];
+  const { value, failure } = await attempt(view.load(queryAt(place), place));
+  if (place !== latestLoad) return;
+  if (failure?.isDisconnected) return refreshIn(RETRY_MS); // the heartbeat tells the user
+  const [previous, wasAskedFor] = [shown, userActed];
+  shown = { view, place, subject, value, failure };
+  userActed = false;
+  if (wasAskedFor) releaseRows();
+  if (wasAskedFor || !previous.view) draw();
+  else withoutMoving(draw);
+  if (previous.view && previous.view !== view) arrive();
+  refreshIn(failure ? failure.status !== 400 && RETRY_MS : view.refreshAfter?.(value));
 }
 
 function refreshIn(milliseconds) {
   clearTimeout(timer);
-  if (!status.lost) timer = setTimeout(refresh, milliseconds);
+  if (milliseconds && !heartbeat.lost) timer = setTimeout(refresh, milliseconds);
 }
 
-/** One at a time, with a rest as long as the work, so that busy runtimes cannot pile them up. */
+/** Loads fresh reports, one load at a time. It rests in between, to spare the daemon. */
 async function refresh() {
   outdated = true;
   if (refreshing) return;
@@ -99,19 +84,41 @@ async function refresh() {
       const began = performance.now();
       forgetReports();
       await load();
-      await new Promise((resume) => setTimeout(resume, Math.min(performance.now() - began, 300)));
+      await new Promise((resume) =>
+        setTimeout(resume, Math.min(2 * (performance.now() - began), 2000)),
+      );
     }
   } finally {
     refreshing = false;
   }
 }
 
-addEventListener("redraw", draw);
-addEventListener("popstate", async () => {
-  if (location.hash) await enter(); // a new link, pasted into this tab
+function onUserAction() {
+  userActed = true;
+  releaseRows();
   draw();
-  load();
+  if (heartbeat.version) load();
+}
+
+function onNavigation() {
+  leaveEntry();
+  notePlace();
+  onUserAction();
+}
+
+addEventListener("redraw", draw);
+addEventListener("reload", onUserAction);
+addEventListener("navigate", onNavigation);
+addEventListener("popstate", async () => {
+  if (location.hash) await useLink().then(startOver); // a new link, pasted into this tab
+  onNavigation();
 });
+
+async function useLink() {
+  if (await enter()) takeOverPlace();
+  notePlace();
+}
+
 draw();
-await enter();
-follow({ onChange: refresh, onStatus: draw });
+await useLink();
+follow({ onNewData: refresh, onNewState: () => withoutMoving(draw) });

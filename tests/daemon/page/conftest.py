@@ -19,10 +19,15 @@ def new_visitor(browser, real_time_machine):
         return made[-1]
 
     yield make
-    for each in made:
-        each.leave()
+    for visitor in made:
+        visitor.leave()
 
 
 @pytest.fixture
 def visitor(new_visitor):
     return new_visitor()
+
+
+@pytest.fixture
+def host(real_time_machine):
+    return real_time_machine

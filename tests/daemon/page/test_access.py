@@ -40,7 +40,7 @@ def test_a_pages_key_opens_only_what_the_page_needs(real_time_machine):
     key = client.enter()
     assert client.send("/page/enter", client.ticket).status == 401
     assert client.send("/page/usage", key).status == 200
-    for name in ("usage", "analyze", "switch", "status", "export", "compare"):
+    for name in ("usage", "analyze", "switch", "heartbeat", "export", "explanation", "about"):
         assert client.send(f"/page/{name}").status == 401
     for name in ("erase", "events", "doctor", "schedule"):
         assert client.send(f"/page/{name}", key).status == 404

@@ -1,7 +1,9 @@
-"""Every view on the sample data, against what the commands print."""
+"""Every view against what the commands print: on the demo's history, and on real logs."""
 
-import shlex
+import os
+import tarfile
 from itertools import groupby
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
@@ -9,198 +11,336 @@ from playwright.sync_api import expect
 from agentteam.cli.commands.demo.logs import write_demo
 from agentteam.core import clock
 from agentteam.core.home.switch import Switch
-from agentteam.core.text import compact
-from support.browser import click, figures, link_of, rows, settled, visit
+from support.browser import (
+    as_printed,
+    click,
+    figures,
+    link_of,
+    names,
+    rows,
+    settled,
+    show_all,
+    tab_to,
+    visit,
+)
 from support.machine import Machine
 from support.numbers import NUMBERS
 
 pytestmark = [pytest.mark.browser, pytest.mark.slow]
 
-MEASURES = ("input", "invocations", "averageInputPerInvocation", "output")
+SHARED = os.environ.get("AGENTTEAM_SHARED")
+TILES = (
+    "costUsd", "total", "input", "output", "cacheHitRate", "cacheRead", "uncachedInput",
+    "calls", "inputPerCall",
+)  # fmt: skip
 
 
 @pytest.fixture(scope="module")
 def sample(tmp_path_factory):
-    """No call is near the start of a three-day window, which moves on as the tests run."""
     made = Machine(tmp_path_factory.mktemp("sample"))
     Switch.turn(str(made.state), on=True, now=clock.now())
     write_demo(made.home, made.state, clock.now())
+    made.configure("budgets: [{name: monthly, usd: 400, period: month}]\n")
     yield made
     made.close()
 
 
-@pytest.fixture
-def page(sample, visitor):
-    return visit(visitor.open(link_of(sample)), "range=3d")
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    """All the real cases in one home."""
+    if not SHARED:
+        pytest.skip("needs AGENTTEAM_SHARED")
+    made = Machine(tmp_path_factory.mktemp("real"))
+    for archive in Path(SHARED).glob("cases/real/*/home.tar.xz"):
+        with tarfile.open(archive) as packed:
+            packed.extractall(made.home.parent, filter="data")
+    assert any(made.home.iterdir())
+    yield made
+    made.close()
 
 
-def part(whole, keys):
+@pytest.fixture(params=["sample", "real"])
+def history(request):
+    return request.getfixturevalue(request.param)
+
+
+def part(whole, *keys):
     return {key: whole[key] for key in keys}
 
 
-def as_printed(sample, page):
-    """The result of the command that the page says it equals."""
-    return sample.cli_json(*shlex.split(page.locator("footer code").inner_text())[2:])
-
-
-def test_overview_equals_usage(sample, page):
-    visit(page, "range=all&by=model")
-    usage = sample.cli_json("usage", "--all", "--by", "model")
-    shown = figures(page.locator(".tiles"))
-    assert shown == part(
-        usage["totals"], usage["totals"].keys() - {"cacheWrite", "limited", "approximate"}
-    )
-    assert part(as_printed(sample, page)["totals"], shown) == pytest.approx(shown)
-    columns = ("total", "costUsd", "cacheHitRate", "calls", "inputPerCall")
-    largest_first = sorted(usage["rows"], key=lambda row: -row["total"])
-    assert rows(page, "breakdown") == [(row["model"], part(row, columns)) for row in largest_first]
-    expect(page.locator("#attribution")).to_contain_text("last 7 days, not the chosen range")
-
-
-def test_r4_root_and_unattributed_equal_analyze(sample, page):
-    summary = sample.cli_json("analyze", "--window", "3d")["summary"]
-    assert figures(page.locator("#attribution")) == {
-        "rootRuntimeInput": summary["rootRuntimeInput"],
-        "unattributedUsage": summary["unattributedUsage"]["input"],
-        "totalObservedInput": summary["totalObservedInput"],
+def marks(totals):
+    """The mark that a report asks for before each of the tiles' figures."""
+    return {
+        key: "~" if key in totals["approximate"] else "≥" * (key in totals["limited"])
+        for key in TILES
     }
+
+
+def expect_totals(page, totals):
+    assert figures(page.locator(".tiles")) == part(totals, *TILES)
+    shown = page.locator(".tiles [data-figure]").evaluate_all(
+        "all => all.map(f => [f.dataset.figure, f.querySelector('.mark')?.textContent ?? ''])"
+    )
+    assert dict(shown) == marks(totals)
+
+
+def worth(finding):
+    return part(finding, "costUsd" if finding["savingUsd"] is None else "savingUsd")
+
+
+def test_the_overview_equals_explain_and_usage(history, visitor):
+    page = visitor.open(link_of(history), "range=all&by=model")
+    explained, usage = as_printed(history, page), history.cli_json("usage", "--all", "--by=model")
+    expect_totals(page, usage["totals"])
+    assert rows(page, "#parts") == [(g["label"], part(g, "costUsd")) for g in explained["groups"]]
+    dearest = [part(session, "costUsd") for session in explained["sessions"][:6]]
+    assert [shown for _, shown in rows(page, "#sessions")] == dearest
+    top = [worth(finding) for finding in explained["findings"][:3]]
+    assert top and [shown for _, shown in rows(page, "#findings li")] == top
+    assert rows(show_all(page, "#breakdown"), "#breakdown") == [
+        (row["model"], part(row, "costUsd", "total", "cacheHitRate"))
+        for row in sorted(usage["rows"], key=lambda row: -(row["costUsd"] or -1))
+    ]
+    expect(page.locator("main")).not_to_contain_text("nattributed")
+
+
+def test_sessions_equal_the_command_in_every_order_and_search(history, visitor):
+    page = visitor.open(link_of(history), "view=sessions&range=all")
+    listed = as_printed(history, page)["sessions"]
+
+    def expected(sessions):
+        return [part(session, "costUsd", "input", "calls") for session in sessions]
+
+    def shown():
+        return [row for _, row in rows(page, "#sessions")]
+
+    assert shown() == expected(listed[:50])
+    show_all(page, "#sessions")
+    assert shown() == expected(listed)
+    click(page, "button", "Latest")
+    assert shown() == expected(history.cli_json("sessions", "--all", "--sort=time")["sessions"])
+    for descending in (True, False):
+        click(page, "button", "Input")
+        inputs = [row["input"] for row in shown()]
+        assert inputs == sorted((session["input"] for session in listed), reverse=descending)
+
+    branch = next(s["branch"] for s in listed if s["branch"] not in (None, "main", "HEAD"))
+    page.get_by_label("Search sessions").fill(branch.upper())
+    expect(page.locator("footer")).to_contain_text("--search")
+    found = as_printed(history, settled(page))
+    assert 0 < len(found["sessions"]) < len(listed)
+    assert shown() == expected(sorted(found["sessions"], key=lambda session: session["input"]))
+    assert figures(page.locator("#sessions h2")) == part(found["totals"], "costUsd")
+
+
+def test_one_session_equals_explain(history, visitor):
+    page = visitor.open(link_of(history), "view=sessions&range=all")
+    listed = as_printed(history, page)["sessions"]
+    index = next(at for at, session in enumerate(listed) if session["subagents"])
+    page.locator("#sessions tbody a").nth(index).click()
+    explained = as_printed(history, settled(page))
+    assert explained["sessions"][0]["id"] == listed[index]["id"]
+    expect_totals(page, explained["totals"])
+    expect(page.locator("#resume code")).to_have_text(listed[index]["resume"])
+    for card, wanted, keys in (
+        ("#additions", explained["additions"], ("costUsd", "tokens", "calls")),
+        ("#subagents", explained["subagents"], ("costUsd", "input", "calls")),
+        ("#misses", [c["miss"] for c in explained["calls"] if c["miss"]], ("costUsd", "tokens")),
+    ):
+        dearest_first = sorted(wanted, key=lambda row: -row["costUsd"])
+        shown = [row for _, row in rows(show_all(page, card), card)]
+        assert shown == [part(row, *keys) for row in dearest_first]
+
+    page.locator("#additions tbody a").first.click()
+    added = explained["additions"][0]
+    call = next(c for c in explained["calls"] if part(c, "at", "subagent").items() <= added.items())
+    shown = figures(settled(page).locator("#call .measures"))
+    assert shown == part(call, "costUsd", "input", "cacheRead", "output")
+    entered = [row["tokens"] for _, row in rows(page, "#call li")]
+    assert added["tokens"] in entered
+    assert entered == [entry["tokens"] for entry in call["entered"]]
+
+
+def test_where_it_went_opens_down_to_sessions(history, visitor):
+    page = show_all(visitor.open(link_of(history), "view=causes&range=all"), "#parts")
+    explained = as_printed(history, page)
+
+    def row(found):
+        return found["label"], part(found, "costUsd", *["input"] * bool(found["input"]))
+
+    assert rows(page, "#parts") == [
+        row(found)
+        for group in explained["groups"]
+        for found in [group, *(p for p in explained["parts"] if p["group"] == group["id"])]
+    ]
+    largest = next(found for found in explained["parts"] if found["group"] == "tools")
+    click(page, "button", largest["label"])
+    carriers = [shown for _, shown in rows(page, "#parts .level-2:has(a)")]
+    assert carriers == [part(carrier, "costUsd", "input") for carrier in largest["sessions"]]
+
+    findings, unused = explained["findings"], explained["neverUsed"]
+    assert [shown for _, shown in rows(page, "#findings ol > li")] == list(map(worth, findings))
+    expect(page.locator("#unused h2")).to_contain_text(f"({len(unused)})")
+    expect(page.locator("#unused li:visible")).to_have_count(len(unused))
+    click(page, "button", "Evidence")
+    expect(page.locator(".evidence a")).to_have_count(len(findings[0]["sessions"]))
+    visitor.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_role("button", name="Copy").first.click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == next(finding["copy"] for finding in findings if finding["copy"])
+
+    page.locator("#parts .level-2 a").first.click()
+    assert (
+        as_printed(history, settled(page))["sessions"][0]["id"] == largest["sessions"][0]["session"]
+    )
+
+
+def test_now_equals_status(history, visitor):
+    page = visitor.open(link_of(history), "view=now")
+    status = as_printed(history, page)
+    assert figures(page.locator(".tiles")) == part(status["today"], *TILES)
+    assert [part(shown, "costUsd", "used") for _, shown in rows(page, "#active")] == [
+        {"costUsd": session["costUsd"], "used": session["context"]["used"]}
+        for session in status["sessions"]
+    ]
+    limits = [part(limit, "usedPercent") for limit in status["limits"]]
+    assert [shown for _, shown in rows(page, ".limit .gauge")] == limits
+    spent = [budget["spentUsd"] for budget in status["budgets"]]
+    assert [shown["spentUsd"] for _, shown in rows(page, "#budgets .gauge")] == spent
+
+
+def test_limits_have_their_history_and_are_on_the_overview(sample, visitor):
+    page = visitor.open(link_of(sample), "view=now")
+    limits = as_printed(sample, page)["limits"]
+    page.locator("#limit-0 token-chart").press("End")
+    expect(page.locator("#tooltip")).to_contain_text(f"Used{limits[0]['lastUsedPercent']:.0f}%")
+    shown = names(click(page, "link", "Overview"), "#limits .gauge")
+    assert shown == ["Codex · 5 h", "Codex · 7 days", "Budget · monthly"]
+
+
+def test_two_sessions_compare_as_the_command_does(history, visitor):
+    page = visitor.open(link_of(history), "view=compare")
+    listed = history.cli_json("sessions", "--all", "--sort=time")["sessions"]
+    page.locator("#picker .baseline").nth(1).click()
+    settled(page).locator("#picker .candidate").nth(0).click()
+    comparison = history.cli_json("compare", "--sessions", listed[1]["id"], listed[0]["id"])
+    for _ in ("as chosen", "after a reload"):
+        expect(settled(page).locator("#state .headline")).to_have_text(comparison["headline"])
+        assert [shown for _, shown in rows(page, "#measured") if shown["delta"] is not None] == [
+            part(delta, "baseline", "candidate", "delta") for delta in comparison["deltas"].values()
+        ]
+        costs = part(comparison["deltas"]["totalCostUsd"], "baseline", "candidate")
+        assert rows(page, "#chart .pair")[0][1] == costs
+        expect(page.locator("#baseline")).to_contain_text(listed[1]["agent"])
+        page.reload()
+
+
+def test_r4_runs_and_one_run_equal_analyze_and_explain(sample, visitor):
+    page = visitor.open(link_of(sample), "view=runs&window=3d")
+    analysis = as_printed(sample, page)
+    keys = "costUsd", "input", "invocations", "averageInputPerInvocation", "output"
+    runs = sorted(analysis["runs"], key=lambda run: run["startedAt"], reverse=True)
+    assert rows(show_all(page, "#runs"), "#runs") == [(r["agent"], part(r, *keys)) for r in runs]
+    shown = figures(page.locator("#attribution"))
+    root, total = shown["rootRuntimeInput"], shown["totalObservedInput"]
+    assert root == analysis["summary"]["rootRuntimeInput"]
+    assert figures(page.locator("#attribution .rest")) == {"input": total - root}
+
+    page.locator(".dot").last.click(force=True)
+    most = max(runs, key=lambda run: run["invocations"])
+    expect(page.locator(".heading")).to_contain_text(most["runRef"])
+    expect_totals(page, as_printed(sample, page)["totals"])
+    assert part(figures(page.locator("#root")), *keys) == part(most, *keys)
+    expect(page.locator("#calls h2")).to_have_text("Context, call by call")
+    blocks = sample.cli_json("analyze", "--run", most["runRef"])["ledger"]["blocks"]
+    sizes = {block["id"]: part(block, "size", "calls", "exposure") for block in blocks}
+    assert dict(rows(show_all(page, "#ledger"), "#ledger")) == sizes
 
 
 @pytest.mark.parametrize("zone", ["Asia/Kathmandu", "America/Los_Angeles"])
 def test_each_bar_is_its_period_in_the_browsers_zone(sample, new_visitor, zone):
     page = new_visitor(timezone_id=zone).open(link_of(sample))
-    for query, period in (("range=3d", "hour"), ("range=all", "day"), ("range=200d", "week")):
-        visit(page, query)
-        expect(page.locator("#timeline h2")).to_have_text(f"Tokens per {period}")
-        span = ["--all"] if "all" in query else ["--since", query.removeprefix("range=")]
-        usage = sample.cli_json("usage", *span, "--by", period, "--timezone", zone)
+    for span, period in (("3d", "hour"), ("all", "day"), ("200d", "week")):
+        visit(page, f"range={span}")
+        expect(page.locator("#timeline h2")).to_have_text(f"Cost per {period}")
+        flags = page.locator("footer code").inner_text().split()[3:]
+        usage = sample.cli_json("usage", *flags, "--by", period)
         tips = page.locator("token-chart").evaluate(
             """chart => Array.from({length: 80}, () => {
                 chart.dispatchEvent(new KeyboardEvent("keydown", {key: "ArrowRight"}));
-                return ["h3", ".tip-total b"].map(part => tooltip.querySelector(part)?.textContent);
+                const total = tooltip.querySelector(".tip-total data");
+                return [tooltip.querySelector("h3").textContent, total && Number(total.value)];
             })"""
         )
         totals = [total for (_, total), _ in groupby(tips) if total]
-        marks = ["≥" * ("total" in row["limited"]) for row in usage["rows"]]
-        assert totals == [
-            m + compact(row["total"]) for m, row in zip(marks, usage["rows"], strict=True)
-        ]
+        assert totals == [row["costUsd"] for row in usage["rows"]]
 
 
-def test_range_and_filters_live_in_the_url(sample, page):
-    click(page, "button", "All")
-    page.get_by_label("Runtime", exact=True).select_option("claude")
-    click(settled(page), "link", "storefront")
-    click(page, "button", "Cost")
-    assert page.url.endswith("/?range=all&show=costUsd&runtime=claude&agent=storefront")
-    usage = sample.cli_json("usage", "--all", "--agent", "storefront")
-    page.reload()
-    assert figures(settled(page).locator(".tiles"))["total"] == usage["totals"]["total"]
-    expect(page.get_by_label("Agent", exact=True)).to_have_value("storefront")
-    expect(page.locator("#attribution")).to_contain_text("not filtered by runtime")
-    page.go_back()
-    page.go_back()
-    expect(page.get_by_label("Agent", exact=True)).to_have_value("")
-    expect(page.locator("#breakdown tbody tr")).to_have_count(2)
+def test_the_default_ranges_are_those_of_the_commands(sample, visitor):
+    page = visitor.open(link_of(sample))
+    expect_totals(page, sample.cli_json("explain", "--timezone=UTC")["totals"])
+    change = page.locator(".tile .note").first.inner_text()
+    assert "period before" in change
+    assert change.lower() in " ".join(sample.cli("explain", "--timezone=UTC").stdout.split())
+    expect_totals(
+        click(page, "button", "30d"), sample.cli_json("usage", "--timezone=UTC")["totals"]
+    )
 
 
-def test_a_bar_opens_its_day_by_keyboard(sample, page):
-    visit(page, "range=all").locator("token-chart").focus()
-    page.keyboard.press("ArrowRight")
-    page.keyboard.press("Enter")
-    expect(page.locator("#timeline h2")).to_have_text("Tokens per hour")
-    first = sample.cli_json("usage", "--all", "--timezone", "UTC")["rows"][0]
-    expect(page.get_by_label("From")).to_have_value(first["day"])
-    assert figures(page.locator(".tiles"))["total"] == first["total"]
+def test_every_view_fits_390_px_with_its_cost_in_sight(history, new_visitor):
+    page = new_visitor(viewport={"width": 390, "height": 800}).open(link_of(history), "range=all")
+    overflowing = """() => [document.documentElement, ...document.querySelectorAll(".scroll")]
+        .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.textContent)"""
+    for tab in ("Overview", "Where it went", "Now", "Compare", "Runs", "Sessions"):
+        assert click(page, "link", tab).evaluate(overflowing) == []
+    page.locator("#sessions tbody a").first.click()
+    assert settled(page).evaluate(overflowing) == []
 
 
-def test_runs_and_sessions_equal_analyze_and_sort(sample, page):
-    click(page, "link", "Runs")
-    analysis = as_printed(sample, page)
-    members = analysis["runs"] + analysis["sessions"]
-    assert analysis["runs"] and analysis["sessions"]
-    expect(page.locator(".headline")).to_have_text(analysis["headline"])
-    expect(page.locator(".dot")).to_have_count(len(members))
-    assert [(name, part(shown, MEASURES)) for name, shown in rows(page, "members")] == [
-        (each["agent"], part(each, MEASURES)) for each in sorted(members, key=lambda m: -m["input"])
-    ]
-    calls = sorted(each["invocations"] for each in members)
-    for order in (calls[::-1], calls):
-        click(page, "button", "Calls")
-        assert [shown["invocations"] for _, shown in rows(page, "members")] == order
+def test_the_keyboard_alone_reaches_every_view(sample, visitor):
+    page = visitor.open(link_of(sample))
+
+    def use(target, *keys):
+        keyboard = tab_to(page, target.first)
+        for key in keys or ["Enter"]:
+            keyboard.press(key)
+        settled(page)
+
+    use(page.locator("token-chart"), "End", "ArrowLeft", "Enter")
+    expect(page.locator("#timeline h2")).to_have_text("Cost per hour")
+    use(page.get_by_role("link", name="Sessions", exact=True))
+    use(page.locator("#sessions tbody a"))
+    use(page.locator("token-chart"), "Home", "ArrowRight", "Enter")
+    expect(page.locator("#call h3")).to_contain_text("Call 2 of")
+    use(page.get_by_role("button", name="Next call"))
+    expect(page.locator("#call h3")).to_contain_text("Call 3 of")
+    use(page.get_by_role("link", name="Where it went"))
+    use(page.locator(".level-1 .opener"))
+    expect(page.locator(".level-2 a").first).to_be_visible()
+    use(page.get_by_role("link", name="Now", exact=True))
+    use(page.locator("token-chart"), "End")
+    expect(page.locator("#tooltip")).to_contain_text("Used")
+    use(page.get_by_role("link", name="Compare", exact=True))
+    use(page.locator("#picker .baseline"))
+    use(page.locator("#picker .candidate").nth(1))
+    expect(page.locator(".verdict")).to_be_in_viewport()
+    use(page.get_by_role("link", name="Runs", exact=True))
+    use(page.locator("#runs tbody a"))
+    use(page.get_by_role("button", name="Export"))
+    expect(page.get_by_label("Changed variable")).to_be_focused()
 
 
-def test_the_plot_opens_the_run_under_the_pointer(sample, page):
-    visit(page, "view=runs&range=3d&kind=runs")
-    most = max(as_printed(sample, page)["runs"], key=lambda run: run["invocations"])
-    page.locator(".dot").last.click(force=True)
-    expect(page.locator(".heading")).to_contain_text(most["runRef"])
-
-
-def test_one_run_equals_analyze(sample, page):
-    refs = [run["runRef"] for run in sample.cli_json("analyze", "--window", "3d")["runs"]]
-    marks = set()
-    for ref in refs:
-        [run] = sample.cli_json("analyze", "--run", ref)["runs"]
-        visit(page, f"view=run&run={ref}")
-        assert part(figures(page.locator(".tiles")), MEASURES) == part(run, MEASURES)
-        assert figures(page.locator("#gauge")) == {"used": run["gauge"]["used"]}
-        assert len(rows(page, "side")) == len(run["sideUsage"])
-        calls = [call for call in run["calls"] if call["origin"] == "root"]
-        for key, name in (("afterCompaction", "Compaction"), ("cacheMiss", "Cache miss")):
-            if count := sum(bool(call[key]) for call in calls):
-                expect(page.locator("#calls .legend")).to_contain_text(f"{name} ({count})")
-                marks.add(name)
-        page.locator("token-chart").focus()
-        page.keyboard.press("End")
-        last, tip = calls[-1], page.locator("#tooltip")
-        expect(tip).to_contain_text(f"Uncached{last['input'] - last['cacheRead']:,}")
-        expect(tip).to_contain_text(f"Cached{last['cacheRead']:,}Input{last['input']:,}")
-        if len(marks) == 2:
-            break
-    assert len(marks) == 2
-
-
-def test_r6_a_session_has_its_own_ledger(sample, page):
-    visit(page, "view=runs&range=3d&kind=sessions")
-    session = as_printed(sample, page)["sessions"][0]
-    click(page, "link", session["agent"])
-    assert part(figures(page.locator(".tiles")), MEASURES) == part(session, MEASURES)
-    shown = {name: row["exposure"] for name, row in rows(page, "ledger")}
-    assert shown == {block["id"]: block["exposure"] for block in session["ledger"]["blocks"]}
-
-
-def test_c4_c5_context_lists_every_block_controllable_first(sample, page):
-    click(page, "link", "Context")
-    analysis = as_printed(sample, page)
-    classes = ["controllable", "required_payload", "runtime"]
-    blocks = sorted(analysis["ledger"]["blocks"], key=lambda block: classes.index(block["class"]))
-    assert blocks != analysis["ledger"]["blocks"]
-    sizes = ("exposure", "size", "calls", "materialized")
-    assert rows(page, "ledger") == [(block["id"], part(block, sizes)) for block in blocks]
-    expect(page.locator("#ledger")).to_contain_text("Estimates (utf8-bytes/4")
-    listed = page.locator(".findings code").all_inner_texts()
-    assert listed == [each["id"] for each in analysis["opportunities"]]
-
-
-def test_every_view_fits_400_px_in_both_themes(sample, new_visitor):
-    page = new_visitor(viewport={"width": 400, "height": 800}).open(link_of(sample))
-    backgrounds = set()
+def test_the_theme_is_kept_and_numbers_are_written_as_in_the_terminal(sample, visitor):
+    page, backgrounds = visitor.open(link_of(sample), "view=collection"), set()
     for theme in ("light", "dark"):
         page.get_by_role("button", name="Theme").click()
         page.reload()
-        settled(page)
-        for view in ("overview", "runs", "run", "context", "compare", "collection"):
-            visit(page, f"view={view}&since=2020-01-01")
-            assert page.evaluate("document.documentElement.scrollWidth") <= 400, view
-            expect(page.locator("html")).to_have_attribute("data-theme", theme)
+        expect(settled(page).locator("html")).to_have_attribute("data-theme", theme)
         backgrounds.add(page.evaluate("getComputedStyle(document.documentElement).backgroundColor"))
     assert len(backgrounds) == 2
-
-
-def test_the_page_formats_numbers_as_the_terminal_does(page):
     script = """async cases => {
-        const format = await import('/static/format.js');
+        const format = await import('/static/core/format.js');
         return cases.map(([name, value]) => format[name](value));
     }"""
     cases = [(name, value) for _, name, value, _ in NUMBERS]

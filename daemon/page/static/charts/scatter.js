@@ -1,14 +1,15 @@
-// Calls against input per call. Both axes are logarithmic, so equal input lies on a diagonal.
+// Plots calls against input per call. The axes are logarithmic, so equal input is a diagonal.
 
-import { OTHER } from "../colours.js";
-import { h } from "../dom.js";
-import { tick } from "../format.js";
-import { chart, gridLine } from "./chart.js";
+import { h } from "../core/dom.js";
+import { tick } from "../core/format.js";
+import { gridLine } from "./axes.js";
+import { chart } from "./chart.js";
+import { OTHER } from "./colours.js";
 
 const MARGIN = { left: 46, right: 6, top: 22, bottom: 40 };
 const REACH = 28;
 
-/** `points` have `calls`, `size`, `colour` and `hollow`. `many` and `large` divide the plane. */
+/** Describes the chart. `points` have `calls`, `size` and `colour`; `many` and `large` divide it. */
 export function scatter(title, { points, many, large, tip, open }) {
   const across = bounds(
     points.map((point) => point.calls),
@@ -26,18 +27,14 @@ export function scatter(title, { points, many, large, tip, open }) {
     const distancesTo = (atX, atY) =>
       points.map((point) => Math.hypot(x(point.calls) - atX, y(point.size) - atY));
     const radius = points.length > 150 || right < 500 ? 4 : 5.5;
-    const dot = ({ colour, hollow, calls, size }) =>
-      h("circle.dot", {
-        class: `${colour} ${hollow ? "hollow" : ""}`,
-        cx: x(calls),
-        cy: y(size),
-        r: radius - 0.75 * hollow,
-      });
+    const dot = ({ colour, calls, size }) =>
+      h("circle.dot", { class: colour, cx: x(calls), cy: y(size), r: radius });
     const corner = (text, atX, atY, side) =>
       h("text.corner", { x: atX, y: atY, "text-anchor": side }, text);
     const diagonal = (input) => {
       const [from, to] = [Math.max(across[0], input / up[1]), Math.min(across[1], input / up[0])];
-      if (x(to) - x(from) < 90 || y(input / to) - y(input / from) < (bottom - top) / 2) return null;
+      if (x(to) - x(from) < 130 || y(input / to) - y(input / from) < (bottom - top) / 2)
+        return null;
       const [x1, y1, x2, y2] = [x(from), y(input / from), x(to), y(input / to)];
       const turn = `translate(${x1} ${y1}) rotate(${(Math.atan2(y2 - y1, x2 - x1) * 180) / Math.PI})`;
       const along = (part) => [x1 + part * (x2 - x1), y1 + part * (y2 - y1)];
@@ -89,7 +86,7 @@ export function scatter(title, { points, many, large, tip, open }) {
   return chart("scatter", title, { count: points.length, margin: MARGIN, plot, tip, open });
 }
 
-/** Room for every value, and for a corner on each side of the divide. */
+/** Returns an axis's ends, with room for every value and for a corner on each side of the divide. */
 const bounds = (values, divide) => [
   Math.min(...values, divide / 3) / 1.3,
   Math.max(...values, divide * 3) * 1.3,
