@@ -10,7 +10,7 @@ from agentteam.core.model.observation import Observation
 from agentteam.core.text import printable
 from agentteam.queries.query import Query
 from agentteam.queries.totals import Totals
-from agentteam.reports.flags import CollectorStatus
+from agentteam.reports.flags import CollectorStatus, SourceProblem
 from agentteam.reports.usage.groups import Part
 from agentteam.reports.usage.model import UsageReport, UsageRequest
 from agentteam.reports.usage.report import Range, build_usage, range_of, read_parts
@@ -18,7 +18,7 @@ from agentteam.runtimes.registry import RUNTIMES
 
 from .breakdown import Amount, Breakdown, SessionCosts, root_of
 from .history import History
-from .model import Request
+from .model import ExplainRequest, Request
 from .parts import LOGS_GONE, PartKey
 from .source import Selection
 
@@ -103,7 +103,24 @@ def usage_of(
     """Return the report that `usage` would give if these totals were all that there is."""
     span, parts = Range(selection.start, selection.end), [Part({}, found) for found in totals]
     status = context.status._replace(flags=[])
+    if isinstance(request, ExplainRequest) and (request.session or request.run):
+        status = status._replace(problems=_problems_near(totals, status.problems))
     return build_usage(_usage_request(request), span, parts, context.history.prices, status)
+
+
+def _problems_near(totals: list[Totals], problems: Iterable[SourceProblem]) -> list[SourceProblem]:
+    """Return the problems of logs that may belong to the session that has these totals.
+
+    A log cannot, if it is another runtime's or was last written before the session began.
+    """
+    usage = [series for found in totals for series in found.usage]
+    runtimes = {series.runtime for series in usage}
+    began = min((sample.at for series in usage for sample in series.samples), default=0)
+    return [
+        problem
+        for problem in problems
+        if not usage or (problem.runtime in runtimes and (problem.modified or END_OF_TIME) >= began)
+    ]
 
 
 def _usage_request(request: Request) -> UsageRequest:

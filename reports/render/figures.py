@@ -9,7 +9,7 @@ from agentteam.core.text import dollars as dollars
 
 from .document import Change, Count, Dollars, Figure, Ratio, Share, Time, Tokens
 
-_RECENT = 300 * clock.DAY  # a date within this is not mistaken for one of another year
+_RECENT, _SOON = 300 * clock.DAY, 60 * clock.DAY  # under a year together, so no date is in it twice
 MISSING = "n/a"
 AT_LEAST = "\N{GREATER-THAN OR EQUAL TO}"
 ABOUT = "~"
@@ -52,5 +52,9 @@ def time_text(time: Time, zone: tzinfo | None, *, full: bool = False) -> str:
     moment = datetime.fromisoformat(time.at).astimezone(zone)
     if full:
         return f"{moment:%Y-%m-%d %H:%M %Z}"
-    is_recent = clock.now() - moment.timestamp() * 1000 < _RECENT
-    return f"{moment:%b %d %H:%M}" if is_recent else f"{moment:%b %d, %Y}"
+    return f"{moment:%b %d %H:%M}" if is_recent(moment) else f"{moment:%b %d, %Y}"
+
+
+def is_recent(moment: datetime) -> bool:
+    """Return whether a moment is near enough to now that its year goes without saying."""
+    return -_SOON < clock.now() - moment.timestamp() * 1000 < _RECENT

@@ -24,6 +24,7 @@ from agentteam.reports.render.document import (
     UserText,
     marked,
 )
+from agentteam.reports.render.figures import is_recent
 
 from .quality import quality_notes
 
@@ -129,20 +130,23 @@ def short_ids(ids: Sequence[str]) -> dict[str, str]:
 
 
 def range_text(since: str | None, until: str | None, timezone: str) -> str:
-    """Word a range: "since Dec 27", "on Jan 1", "from Jan 1 09:00 to Jan 2"."""
-    start = _edge(since, timezone, timedelta()) if since else ""
-    end = _edge(until, timezone, timedelta(1)) if until else ""
+    """Word a range: "since Dec 27", "on Jan 1", "from Jan 1 09:00 to Jan 2".
+
+    Years are given unless the whole range is recent.
+    """
+    dated = not all(is_recent(datetime.fromisoformat(edge)) for edge in (since, until) if edge)
+    start = _edge(since, timezone, timedelta(), dated=dated) if since else ""
+    end = _edge(until, timezone, timedelta(1), dated=dated) if until else ""
     if start and end:
         return f"on {start}" if start == end else f"from {start} to {end}"
     return f"since {start}" if start else f"up to {end}" if end else "in all history"
 
 
-def _edge(moment: str, timezone: str, before_midnight: timedelta) -> str:
+def _edge(moment: str, timezone: str, before_midnight: timedelta, *, dated: bool) -> str:
     local = datetime.fromisoformat(moment).astimezone(ZoneInfo(timezone))
-    if local.hour or local.minute:
-        return f"{local:%b} {local.day} {local:%H:%M}"
-    local -= before_midnight
-    return f"{local:%b} {local.day}"
+    time = f" {local:%H:%M}" if local.hour or local.minute else ""
+    day = local if time else local - before_midnight
+    return f"{day:%b} {day.day}" + f", {day.year}" * dated + time
 
 
 def no_usage(command: str, latest: str | None, flags: Sequence[Flag], timezone: str) -> Document:
@@ -153,7 +157,7 @@ def no_usage(command: str, latest: str | None, flags: Sequence[Flag], timezone: 
         found = Paragraph("No log with usage was found on this machine.", "bold")
         return [found, Paragraph(advice or "", attached=True), *others]
     day = datetime.fromisoformat(latest).astimezone(ZoneInfo(timezone))
-    hint = f"The latest call was on {day:%b} {day.day}, {day.year}. To see all history:"
+    hint = f"The latest call of all was on {day:%b} {day.day}, {day.year}. To see everything:"
     return [
         Paragraph("No usage matches this range and these filters.", "bold"),
         Paragraph(hint, attached=True),

@@ -1,5 +1,7 @@
 """Which sessions are listed, and that each has the same figures however it is asked for."""
 
+import os
+
 import pytest
 
 from agentteam.core.clock import iso
@@ -102,3 +104,16 @@ def test_a_log_that_could_not_be_read_is_tried_again(machine, monkeypatch, count
         patch.setattr(timeline_reader, "read_log", refuse)
         assert [part["id"] for part in machine.call("explain", {})["parts"]] == ["logs_gone"]
     assert listed(machine) == {f"s{number}": 10_000 for number in range(count)}
+
+
+def test_a_session_is_not_warned_of_logs_that_cannot_be_its_own(machine):
+    def warnings(**request):
+        return {flag["code"] for flag in machine.call("explain", request)["dataQuality"]}
+
+    Session().answer().write(machine)
+    machine.write(logs.codex_path("t1"), '{"torn')
+    old = machine.write(logs.claude_path("s2"), '{"torn')
+    os.utime(old, (logs.ms(-3600) / 1000,) * 2)
+    assert "torn_line" in warnings() and "torn_line" not in warnings(session="s1")
+    machine.write(logs.claude_path("s1"), '{"torn', append=True)
+    assert "torn_line" in warnings(session="s1")
