@@ -34,6 +34,12 @@ class _Weights(NamedTuple):
 
 _CLAUDE = _Weights(0.2, 0.36, 0.06, 0.64, 0.87)
 _GPT = _Weights(0.18, 0.2, 0.07, 0.38, 0.7)
+# For each family: the weights that go with a count of words, and then the tokens for each word.
+_WITH_WORDS = {
+    _CLAUDE: (*_Weights(0.05, 0.41, 0.05, 0.64, 0.83), 0.76),
+    _GPT: (*_Weights(0, 0.3, 0.04, 0.46, 0.65), 0.97),
+}
+_LONGEST_MEAN_WORD = 10  # letters
 _NEWER_CLAUDE_FACTOR = 1.35  # from Opus 4.7 on
 _UNKNOWN_MODEL_FACTOR = 1.1  # on the weights of GPT, which puts it between the two families
 
@@ -41,6 +47,7 @@ _LOWER_CASE_BYTES = string.ascii_lowercase.encode()
 _CLASS_OF_BYTE = bytes.maketrans(
     string.ascii_uppercase.encode() + bytes(range(0xC0, 0x100)), b"A" * 26 + b" " * 64
 )
+_LOWER_CASE_OR_SPACE = b"".join(b"a" if b in _LOWER_CASE_BYTES else b" " for b in range(256))
 _CLAUDE_VERSION = re.compile(r"claude\D*(\d)(?:[.-](\d)(?!\d))?")
 
 
@@ -57,6 +64,20 @@ def tokens_of(counts: ClassCounts, model: str) -> int:
 def base_tokens(text: str, model: str) -> float:
     """Estimate a text's tokens before `model_factor`. Only the model's family need be known."""
     return _weighted(count_classes(text), model)
+
+
+def base_tokens_by_words(text: str, model: str) -> float:
+    """Estimate as `base_tokens` does, but count runs of lower case too.
+
+    That is slower, and much closer on prose. It is for the starting context, where one measured
+    amount is divided between prose and JSON, and no later step corrects the shares.
+    """
+    words = f" {text}".encode("ascii", "replace").translate(_LOWER_CASE_OR_SPACE).count(b" a")
+    counts = count_classes(text)
+    if counts[0] > _LONGEST_MEAN_WORD * words:  # these runs are not words
+        return _weighted(counts, model)
+    total: float = sum(map(operator.mul, (*counts, words), _WITH_WORDS[_weights_of(model)]))
+    return total
 
 
 def count_classes(text: str) -> ClassCounts:

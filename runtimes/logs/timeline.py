@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from agentteam.core.estimator import base_tokens
+from agentteam.core.estimator import base_tokens, base_tokens_by_words
 from agentteam.core.model import blocks
 from agentteam.core.model.observation import Observation
 from agentteam.core.model.timeline import (
@@ -76,11 +76,8 @@ class ConversationBuilder:
     def add(self, part: str, text: str, name: str = "", *, offers: str = "", ref: str = "") -> None:
         """Add a message that stays in the context until a compaction."""
         if text:
-            self.enter(
-                Item(
-                    part, base_tokens(text, self.model), name[:_NAME_CHARACTERS], 0, offers, 0, ref
-                )
-            )
+            size = base_tokens_by_words(text, self.model)
+            self.enter(Item(part, size, name[:_NAME_CHARACTERS], 0, offers, 0, ref))
 
     def add_unsized(self, part: str) -> None:
         """Add something whose text the log lacks, so that only the growth measures it."""
@@ -109,7 +106,7 @@ class ConversationBuilder:
 
     def preamble_item(self, part: str, text: str, name: str = "", offers: str = "") -> Item:
         """Measure a piece of the system prompt or a tool definition, so that a change shows."""
-        return Item(part, base_tokens(text, self.model), name, hash(text), offers)
+        return Item(part, base_tokens_by_words(text, self.model), name, hash(text), offers)
 
     def tool_definitions(self, tools: Iterable[Mapping[str, Any]]) -> list[Item]:
         """Measure tool definitions. Those named `mcp__server__tool` belong to their server."""
