@@ -1,4 +1,4 @@
-"""An MCP server with one tool, on stdin and stdout."""
+"""An MCP server with one tool, on stdin and stdout. An argument replaces its instructions."""
 
 import json
 import sys
@@ -20,6 +20,8 @@ RESULTS = {
 }
 
 if __name__ == "__main__":
+    if sys.argv[1:]:
+        RESULTS["initialize"]["instructions"] = sys.argv[1]
     for request in map(json.loads, sys.stdin):
         if "id" in request:
             result = RESULTS.get(request["method"], {})

@@ -21,7 +21,7 @@ from support.provider_protocols import anthropic_messages, openai_responses
 
 LIFETIMES = {"5m": 300, "1h": 3600}
 # US dollars for a million tokens, whatever the model.
-RATES = {"input": 10, "cache_read": 1, "cache_write": 12.5, "cache_write_1h": 20, "output": 50}
+RATES = {"input": 10, "cacheRead": 1, "cacheWrite": 12.5, "cacheWrite1h": 20, "output": 50}
 _FRAMING = 4  # tokens round each block
 
 
@@ -85,9 +85,9 @@ class Meter:
         call.output = sum(self._tokens(family, text) for text in said)
         counts = {
             "input": call.input - call.cache_read - sum(written.values()),
-            "cache_read": call.cache_read,
-            "cache_write": written["5m"],
-            "cache_write_1h": written["1h"],
+            "cacheRead": call.cache_read,
+            "cacheWrite": written["5m"],
+            "cacheWrite1h": written["1h"],
             "output": call.output,
         }
         self._usd += sum(RATES[kind] * tokens for kind, tokens in counts.items()) / 1e6
@@ -96,10 +96,11 @@ class Meter:
         return anthropic_messages(call, reply, model, written)
 
 
-def use_rates(box, model):
-    """Have the product price a model as the meter does."""
+def explain_at_meters_rates(box, model):
+    """Return the `explain` report of the last session, with a model priced as the meter does."""
     box.state.mkdir(mode=0o700, exist_ok=True)
     (box.state / "tsdb.yaml").write_text(json.dumps({"prices": {"overrides": {model: RATES}}}))
+    return json.loads(box.token("explain", "--session", "last", "--json", "--no-daemon").stdout)
 
 
 def _anthropic_blocks(request):
