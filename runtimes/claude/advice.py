@@ -10,7 +10,8 @@ _COMPACTION_RESERVE = 33_000  # it compacts this many tokens before the end of i
 _CHARACTERS_PER_TOKEN = 3
 # `claude mcp remove` does not know the servers of a claude.ai account or of a plugin.
 _NOT_IN_CONFIG = ("claude_ai_", "plugin_")
-_BUILT_IN_AGENTS = ("general-purpose", "claude", "Explore", "Plan")  # which have no file
+# The sub-agent types that it ships, which have no file. The variable does not move the second sort.
+_WITHOUT_A_MODEL, _INHERITING = ("general-purpose", "claude"), ("Explore", "Plan")
 
 
 class ClaudeAdvice(Advice):
@@ -60,7 +61,10 @@ class ClaudeAdvice(Advice):
     def set_subagent_model(self, model: str, types: Sequence[str]) -> Action:
         if "sonnet" not in model:
             return super().set_subagent_model(model, types)
-        if types and types[0] not in _BUILT_IN_AGENTS:
+        dearest = types[0] if types else _WITHOUT_A_MODEL[0]
+        if dearest in _INHERITING:
+            return self.add_rule("Start Explore and Plan sub-agents with the model sonnet.")
+        if dearest not in _WITHOUT_A_MODEL:
             return Action("Try Sonnet. In each one's file in .claude/agents:", "model: sonnet")
         setting = '"env": {"CLAUDE_CODE_SUBAGENT_MODEL": "sonnet"}'
         return Action(f"Try Sonnet for them. {_IN_SETTINGS}", setting)

@@ -1,5 +1,6 @@
 """What the kinds of finding measure: a priced conversation, and the items that it carried."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ class Carried(Struct, gc=False):
     calls: int = 0
     tokens: int = 0  # summed over those calls
     usd: float = 0.0  # with its share of their cache misses
+    missed: float = 0.0  # that share
 
     def tally(self, share_saved: float) -> Tally:
         """Return its tally, which counts calls."""
@@ -75,10 +77,11 @@ def inputs_of(priced: ConversationCosts, project: str, prices: PriceBook) -> Inp
         carried.calls += calls
         carried.tokens += tokens * calls
         carried.usd += usd or 0.0
-        for index, start, end, rate in losses:
-            if span.first + span.is_new <= index < span.end:
-                lost = min(carried.position + tokens, end) - max(carried.position, start)
-                carried.usd += max(lost, 0) * rate
+        since = bisect_left(losses, (span.first + span.is_new,))
+        for _, start, end, rate in losses[since : bisect_left(losses, (span.end,))]:
+            lost = min(carried.position + tokens, end) - max(carried.position, start)
+            carried.usd += (extra := max(lost, 0) * rate)
+            carried.missed += extra
     return inputs
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from agentteam.core.model import blocks
+from agentteam.core.model.offers import unused
 from agentteam.core.model.timeline import AGENT
 from agentteam.core.text import compact, counted
 
@@ -23,22 +24,16 @@ def measure(inputs: Inputs) -> Measured:
 
 def never_used(offered: Tallies, used: set[str]) -> list[str]:
     """Return what was offered to the model and that no conversation used, dearest first."""
-    # A plugin's skill is listed as `plugin:name`, and can be loaded as `name`.
-    used = used | {_without_plugin(name) for name in used}
-    names = (key.subject for key, _ in dearest_first(offered))
-    return [name for name in names if not {name, _without_plugin(name)} & used]
-
-
-def _without_plugin(name: str) -> str:
-    is_in_plugin = name.startswith(blocks.SKILL) and ":" in name
-    return blocks.SKILL + name.rpartition(":")[2] if is_in_plugin else name
+    names = [key.subject for key, _ in dearest_first(offered)]
+    left = set(unused(names, used))
+    return [name for name in names if name in left]
 
 
 def propose(scope: Scope) -> Iterator[Proposal]:
     """Propose each server that is worth it alone, and then the rest of each sort together."""
-    unused = {k: t for k, t in scope.tallies["never_used"].items() if k.subject in scope.never_used}
+    idle = {k: t for k, t in scope.tallies["never_used"].items() if k.subject in scope.never_used}
     for prefix in NOUNS:
-        together = {key: t for key, t in unused.items() if key.subject.startswith(prefix)}
+        together = {key: t for key, t in idle.items() if key.subject.startswith(prefix)}
         if prefix == blocks.MCP:
             for key in [key for key, t in together.items() if t.saving >= scope.least_usd]:
                 yield _proposal({key: together.pop(key)}, prefix, scope)

@@ -10,7 +10,7 @@ from agentteam.reports.explain.attribution import START_UNLISTED
 
 from .inputs import Inputs
 from .proposal import Proposal, Scope, fact
-from .tally import Key, Measured, dearest_first, total_of
+from .tally import Key, Measured, Tally, dearest_first, total_of
 
 _LARGE = 35_000  # tokens; a runtime's own prompt and tools usually take 10,000 to 28,000
 
@@ -20,7 +20,8 @@ def measure(inputs: Inputs) -> Measured:
         return
     for carried in inputs.starting:
         if carried.item.part == START_UNLISTED and carried.size >= _LARGE:
-            yield Key(name=inputs.project), carried.tally(share_saved=0)
+            usd = carried.usd - carried.missed  # as in the part's row, beside which it is shown
+            yield Key(name=inputs.project), Tally(usd, 0, carried.tokens, carried.calls)
 
 
 def propose(scope: Scope) -> Iterator[Proposal]:
@@ -30,11 +31,11 @@ def propose(scope: Scope) -> Iterator[Proposal]:
     yield Proposal(
         tallies,
         START_UNLISTED,
-        f"Sessions start with {compact(total.mean_tokens)} unlisted tokens; each 1,000 cost "
+        f"Starting context of {compact(total.mean_tokens)}, not itemized; each 1,000 cost "
         f"{dollars(per_thousand)}",
         scope.advice.inspect_start(),
         "The log does not say what these tokens are, and some are the runtime's own prompt and "
-        "tools. So no saving is priced. The cost includes their share of cache misses.",
+        "tools. So no saving is priced.",
         [
             fact(f"{compact(t.mean_tokens)} tokens in {counted(t.count, 'call')}", t.usd, key.name)
             for key, t in dearest_first(tallies)

@@ -22,6 +22,7 @@ from agentteam.runtimes.registry import RUNTIMES
 _ON_FIRST_SCREEN = 3
 _LINE = 66  # the characters that 80 columns leave beside an amount
 _LEAST_FOR_NAMES = 20
+_MOST_UNTRACED = 0.2  # of the input
 
 
 def first_findings(report: Explanation) -> Iterator[Element]:
@@ -50,12 +51,7 @@ def all_findings(report: Explanation) -> Iterator[Element]:
     for finding in report.findings:
         whole = "" if finding.saving_usd is None else (" of ", Dollars(finding.cost_usd))
         yield Heading((_amount(finding), whole, ". ", _title(finding, report)))
-        rows = [
-            Row([Dollars(fact.cost_usd) if fact.cost_usd else "", fact.detail, UserText(fact.name)])
-            for fact in finding.evidence
-        ]
-        if rows:
-            yield Table([Column(), Column(fit="keep"), Column(fit="cut_start")], rows)
+        yield _evidence(finding)
         yield Paragraph(finding.action, attached=True)
         if finding.copy:
             yield Paragraph(("  ", UserText(finding.copy)), "notice", attached=True, wrap=False)
@@ -66,12 +62,28 @@ def all_findings(report: Explanation) -> Iterator[Element]:
             yield Paragraph((where, UserText(first.session)), "dim", attached=True)
 
 
+def _evidence(finding: Finding) -> Table:
+    columns = [Column("dollars"), Column("evidence", "keep"), Column("of", "cut_start")]
+    width = 3 if any(fact.name for fact in finding.evidence) else 2
+    cells: list[list[Text]] = [
+        [Dollars(fact.cost_usd) if fact.cost_usd else "", fact.detail, UserText(fact.name)]
+        for fact in finding.evidence
+    ]
+    return Table(columns[:width], [Row(row[:width]) for row in cells])
+
+
 def _nothing_found(report: Explanation) -> Iterator[Element]:
+    """Say that there is nothing to change, but only if nearly all of the usage was looked at."""
     if report.least_saving_usd is None:
         yield Paragraph("With no price for these models, no change can be valued.", "dim")
+        return
+    saving = f"no saving of {dollars(report.least_saving_usd)} or more"
+    untraced = sum(group.input for group in report.groups if group.id == "untraced")
+    is_unpriced = any(flag.code == "unpriced" for flag in report.data_quality)
+    if is_unpriced or untraced > _MOST_UNTRACED * (report.totals.input or 0):
+        yield Paragraph(f"The calls that have a log and a price show {saving}.")
     else:
-        least = dollars(report.least_saving_usd)
-        yield Paragraph(f"Nothing to change: the logs show no saving of {least} or more.")
+        yield Paragraph(f"Nothing to change: the logs show {saving}.")
 
 
 def _amount(finding: Finding) -> Text:

@@ -18,7 +18,7 @@ WORDS = "the quick brown fox jumps over the lazy dog. "  # about 9 tokens
 def wasteful_log():
     """A large instruction file, a large result read twice, a loop and a change of model."""
     file = {"type": "Project", "path": "/work/app/CANARY-rules.md", "content": WORDS * 900}
-    records = [logs.attachment(0, "instructions", files=[file]), logs.prompt(0)]
+    records = [logs.attachment(0, "instructions", files=[file]), logs.prompt(0, promptId="p1")]
     read = "Read", {"file_path": "/work/app/CANARY-file.py"}, WORDS * 1500, 13_000
     poll = "Bash", {"command": "CANARY-command"}, "pending", 30
     cached, size = 0, 20_000
@@ -29,7 +29,8 @@ def wasteful_log():
         records.append(logs.tool_result(2 * number + 2, use["id"], output))
         cached, size = size, size + growth
     records.append(logs.answer("last", 60, (0, 0, size, 20), model="claude-opus-4-6"))
-    return [{**record, "sessionId": SESSION, "gitBranch": "CANARY-branch"} for record in records]
+    about = {"sessionId": SESSION, "gitBranch": "CANARY-branch"}
+    return [{**record, **about} for record in records]
 
 
 @pytest.fixture
@@ -49,6 +50,16 @@ def test_findings_are_ranked_and_the_same_for_a_range_its_session_and_a_repeat(h
     assert {finding["sessions"][0]["session"] for finding in found} == {SESSION}
     assert host.call("explain", {"all": True})["findings"] == found
     assert host.call("explain", {"session": SESSION})["findings"] == found
+
+
+def test_a_run_has_the_findings_of_its_own_calls(host):
+    host.analyze()
+    host.ingest(logs.launch(), logs.event("tie", session=SESSION, turn="p1"))
+    run, session = (host.call("explain", {key: "last"}) for key in ("run", "session"))
+    assert run["scope"] == "run"
+    assert [f["savingUsd"] for f in run["findings"]] == [
+        f["savingUsd"] for f in session["findings"]
+    ]
 
 
 def test_each_runtime_has_findings_of_its_own(host):
@@ -83,13 +94,18 @@ def test_the_first_screen_has_three_findings_and_markdown_has_no_session_text(ho
 
 @pytest.mark.slow
 def test_a_clean_session_says_that_there_is_nothing_to_change(host):
-    calls = [logs.answer(1, 1, (0, 0, 20_000, 500)), logs.answer(2, 9, (0, 20_000, 600, 500))]
+    calls = [logs.answer("a", 1, (0, 0, 20_000, 500)), logs.answer("b", 9, (0, 20_000, 600, 500))]
     host.write(
         logs.claude_path("clean"),
-        [{**call, "sessionId": "clean", "requestId": "r"} for call in calls],
+        [{**call, "sessionId": "clean"} for call in calls],
     )
     screen = host.cli("explain", "--session", "clean", "--no-daemon").stdout
     assert "Nothing to change: the logs show no saving of $0.02 or more." in screen
+
+    unpriced = logs.answer("c", 20, model="a-model-with-no-price", session="clean")
+    host.write(logs.claude_path("clean"), [unpriced], append=True)
+    screen = host.cli("explain", "--session", "clean", "--no-daemon").stdout
+    assert "The calls that have a log and a price show no saving of $0.02" in screen
 
 
 @pytest.mark.parametrize(("cost", "least"), [(0.2, 0.02), (3, 0.06), (100, 1), (3000, 15)])

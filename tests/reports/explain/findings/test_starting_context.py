@@ -1,7 +1,11 @@
 """Findings about what every call carries. Sums are in thousands of tokens, times $ a million."""
 
+from random import Random
+
+import pytest
+
 from agentteam.core.model.timeline import Item
-from support.findings import Timeline, dollars, findings, system
+from support.findings import PRICES, Timeline, dollars, findings, prompt, system
 
 
 def server(name, tokens):
@@ -89,3 +93,20 @@ def test_a_large_unlisted_start_has_a_cost_and_no_saving():
 def test_an_unlisted_start_that_the_runtime_or_a_parent_could_explain_is_no_finding():
     assert findings(unlisted(28_000)) == []
     assert findings(unlisted(40_000, subagent_id="a"), kind="unlisted_start") == []
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_e7_a_servers_saving_is_the_bill_less_that_of_the_same_calls_without_it(seed):
+    def play(*start):
+        random, timeline = Random(seed), Timeline(system(10_000), *start, system(5000))
+        for _ in range(40):
+            read = random.choice([None] * 8 + [0, 10_000])  # a hit, or a miss before the server
+            timeline.call(prompt(random.randrange(1, 900)), read=read)
+        return timeline
+
+    def bill(timeline):
+        return sum(PRICES.cost_of_call(step.call).usd for step in timeline.conversation.steps)
+
+    carrying = play(server("jira", 4000))
+    (found,) = findings(carrying, kind="never_used")
+    assert found.saving_usd == pytest.approx(bill(carrying) - bill(play()))
