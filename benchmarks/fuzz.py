@@ -2,6 +2,7 @@
 
 python benchmarks/fuzz.py [--minutes 10] [--seed 0] [TARGET ...]
 
+Each case is explained too, and the target `sessions` damages whole sessions to that end.
 The targets take turns until each has had its minutes. A failure prints its target and seed.
 """
 
@@ -14,12 +15,12 @@ from contextlib import closing
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
-from support import fuzzing
+from support import fuzzing_timelines
 from support.fuzzing_statusline import try_status_line
 from support.machine import NOON, Machine
 
 _BATCH = 20
-TARGETS = (*fuzzing.TARGETS, "statusline")
+TARGETS = (*fuzzing_timelines.TARGETS, "statusline")
 
 
 def main():
@@ -40,7 +41,7 @@ def main():
                 if target == "statusline":
                     try_status_line(machine, seed, _BATCH)
                 else:
-                    fuzzing.try_case(machine, target, seed, _BATCH)
+                    fuzzing_timelines.try_case(machine, target, seed, _BATCH)
             except Exception:
                 failures += 1
                 print(f"{target}, seed {seed}: {traceback.format_exc(-2)[-900:]}", flush=True)

@@ -26,6 +26,7 @@ from .records import DECODER, Info, Line, Payload, Usage
 RUNTIME = "codex"
 _TIERS = {"priority": "fast", "fast": "fast", "flex": "flex", "ultrafast": "ultrafast"}
 _UUID_V7 = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-7")
+_THREAD_IN_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(.+?)\.jsonl")
 _AWAITED = 8
 _REPLAY_MS = 2000  # a fork has copied its parent's lines, under new times, within this long
 _TEN_MINUTES = len("2027-01-02T12:3")
@@ -63,6 +64,8 @@ class CodexDecoder(LogDecoder[Line, _State]):
 
     def __init__(self, job: Job, ctx: DecodeContext, stored: bytes | None) -> None:
         super().__init__(job, ctx, stored)
+        # The first line names the thread too, but may be lost.
+        self.state.session = self.state.session or ctx.session(RUNTIME, thread_in_name(job.path))
         is_recent = job.signature[2] // 1_000_000 > ctx.now - RECENT_READINGS
         self._wants_limits = is_recent and job.timeline is None
         self._limits: dict[tuple[str, bytes], tuple[object, bytes]] = {}
@@ -146,7 +149,7 @@ class CodexDecoder(LogDecoder[Line, _State]):
         )
         if helper or spawner or meta.thread_source == "subagent":
             state.origin = "compaction" if helper == "compact" else "subagent"
-        state.session = ctx.session(RUNTIME, state.thread)
+        state.session = ctx.session(RUNTIME, meta.id) if meta.id else state.session
         if parent := meta.forked_from_id or spawner:
             state.forked_at = at
             state.inherits_total = meta.history_base is not None
@@ -324,6 +327,12 @@ class CodexDecoder(LogDecoder[Line, _State]):
         model = state.model or last.model
         revised = msgspec.structs.replace(last, origin="compaction", model=model, detail=None)
         self.decoded.observations.append(revised)
+
+
+def thread_in_name(path: str) -> str:
+    """Return the thread's id that a rollout's file name holds, or else that whole name."""
+    name = path.rpartition("/")[2]
+    return found[1] if (found := _THREAD_IN_NAME.search(name)) else name
 
 
 def _project(cwd: str, git: object) -> Project:

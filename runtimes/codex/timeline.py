@@ -33,12 +33,10 @@ from agentteam.runtimes.logs.timeline_reader import JsonlTimelineReader, LogFoll
 
 from . import records
 from .context import built_in_skills, kind_of_text, split_instructions
-from .decoder import CodexDecoder
+from .decoder import CodexDecoder, thread_in_name
 
 SHARED_SOURCES = False
 
-_THREAD_IN_NAME = re.compile(r"rollout-(?:\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d-)?(.+?)\.jsonl")
-# The start of a quoted command. A pattern that begins with a literal is searched much faster.
 _SCRIPTED_COMMAND = re.compile(
     r"""cmd(?<=\bcmd)["']?\s*:\s*(["'`])((?:\\.|(?!\1).){1,200})""", re.DOTALL
 )
@@ -68,7 +66,8 @@ class _CodexTimeline(LogFollower[_Line]):
 
     def __init__(self, job: Job, ctx: DecodeContext) -> None:
         super().__init__(job, ctx)
-        self._conversation = Conversation(runtime=job.runtime, session_id="")
+        self._conversation = Conversation(runtime=job.runtime, session_id=thread_in_name(job.path))
+        self._has_heading = False
         self._builder = ConversationBuilder(self._conversation, "gpt")
         self._last_input_stamp: object = None
 
@@ -95,9 +94,9 @@ class _CodexTimeline(LogFollower[_Line]):
 
     def _session(self, meta: _Payload) -> None:
         conversation = self._conversation
-        if conversation.session_id:  # a fork repeats its parent's heading
+        if self._has_heading:  # a fork repeats its parent's heading
             return
-        conversation.session_id = meta.id or ""
+        self._has_heading, conversation.session_id = True, meta.id or conversation.session_id
         self._builder.branch = (unpack(meta.git) or {}).get("branch") or ""
         if text := text_of(unpack(meta.base_instructions)):
             self._builder.set_system([self._builder.preamble_item(blocks.SYSTEM_PROMPT, text)])
@@ -251,4 +250,4 @@ def open_reader(session_id: str) -> JsonlTimelineReader:
 
 
 def session_ids(path: str) -> list[str]:
-    return _THREAD_IN_NAME.findall(path.rpartition("/")[2])
+    return [thread_in_name(path)]

@@ -20,7 +20,7 @@ from agentteam.runtimes.registry import INSTRUCTION_FILES
 
 from .fields import ODD_RECORD
 
-_SKILL_LINE = re.compile(r"- [a-z0-9][a-z0-9._:-]{0,63}: ")
+_SKILL_LINE = re.compile(r"- [a-z0-9][A-Za-z0-9._:-]{0,63}: ")
 _NAME = re.compile(r"[\w.:@-]{1,64}")
 # The name is stored, so a folder counts only below one called `skills`.
 _SKILL_FILE = re.compile(rf"skills[/\\]+(?:[\w.-]+[/\\]+){{0,8}}?({_NAME.pattern})[/\\]+SKILL\.md")

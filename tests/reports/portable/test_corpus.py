@@ -64,7 +64,7 @@ def test_p3_an_export_of_real_logs_holds_nothing_private(machine, case):
 
     [scheduled] = run_now(machine.service, "r", machine.env).results
     values = "\n".join(strings(json.loads(content)))
-    assert "/" not in re.sub("agentteam-token-analysis/v2|utf8-bytes/4", "", values)
+    assert "/" not in values.replace("agentteam-token-analysis/v2", "")
     assert len(scheduled.files) == 3, scheduled.error
     for text in (values, *(Path(file).read_text() for file in scheduled.files)):
         assert not re.search(f"CANARY|{RAW_ID}", text)

@@ -92,12 +92,12 @@ def test_what_ships_with_codex_is_not_the_users(machine):
     listing = (
         "<skills_instructions>\n### Available skills\n"
         "- imagegen: draws (file: /h/.codex/skills/.system/imagegen/SKILL.md)\n"
-        "- deploy: ships (file: /h/.codex/skills/deploy/SKILL.md)"
+        "- ops:Deploy: ships (file: /h/.codex/skills/deploy/SKILL.md)"
     )
     message = {"type": "message", "role": "developer", "content": [{"text": listing}]}
     log = [*codex_start(), codex_line("response_item", 0.5, **message)]
     machine.write(codex_path(), [*log, *token_counts([(5000, 0, 10)])])
-    assert never_used(machine) == {"skill.deploy"}
+    assert never_used(machine) == {"skill.ops:Deploy"}
 
 
 def test_an_opencode_sub_agent_uses_a_skill_and_a_server(machine):
