@@ -7,8 +7,10 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 from agentteam.core.clock import END_OF_TIME
+from agentteam.core.model.quality import GAPS
 from agentteam.reports.pricing.price_book import PriceBook
 from agentteam.reports.usage.model import UsageTotals
+from agentteam.reports.usage.quality import figures_cut_by
 
 from . import parts
 from .costs import ConversationCosts, PricedCall, cost_of_call
@@ -74,6 +76,7 @@ class Breakdown(Struct, kw_only=True):
     approximate: set[str] = set()
     total: Amount = field(default_factory=Amount)
     parts: defaultdict[PartKey, Amount] = field(default_factory=lambda: defaultdict(Amount))
+    unpriced: set[str] = set()  # ids of the parts that calls with no price may have added to
     misses: defaultdict[Cause, Amount] = field(default_factory=lambda: defaultdict(Amount))
     tallies: dict[FindingKind, Tallies] = {}  # what findings are made from
     used: set[str] = set()
@@ -93,8 +96,15 @@ def break_down(costs: SessionCosts) -> Breakdown:
         approximate=set(totals.approximate),
         total=Amount(totals.input or 0, totals.cost_usd),
     )
+    # Totals mark no figure that they lack, but a sum of this session and others will have it.
+    for gap in costs.joined.gaps if totals.input is None else ():
+        found.limited.update(
+            *(figures_cut_by(g.code) for bit, g in GAPS.items() if gap.flags & bit)
+        )
+    if totals.input is not None and totals.cost_usd is None:
+        found.limited.add("costUsd")
     if heading is not None:
-        found.id, found.title = heading.session_id, heading.title
+        found.runtime, found.id, found.title = heading.runtime, heading.session_id, heading.title
         found.own_id = heading.subagent_id if not costs.joined.has_root else ""
     for priced in _calls_of(costs):
         call = priced.call
@@ -110,6 +120,8 @@ def break_down(costs: SessionCosts) -> Breakdown:
         if miss := call.miss:  # stored while its log was there; its cost stays in that part
             extra = cost_of_call(PricedCall(call, cost), miss.tokens).miss
             found.misses[miss.cause].add(miss.tokens, None if cost.usd is None else extra)
+    if any(priced.cost.usd is None for priced in _calls_of(costs)):
+        found.unpriced = {key.id for key in found.parts}
     found.tallies = measure_session(costs.conversations, project, costs.prices)
     found.used = costs.joined.used
     return found
@@ -141,7 +153,7 @@ def _add_conversation(found: Breakdown, priced: ConversationCosts, project: str)
 
 def merge(breakdowns: Iterable[Breakdown]) -> Breakdown:
     """Return the sum of some breakdowns, under the name of the first."""
-    whole = Breakdown()
+    whole, short = Breakdown(), set[str]()
     for found in breakdowns:
         if not whole.runtime:
             whole.runtime, whole.id, whole.title = found.runtime, found.id, found.title
@@ -156,7 +168,9 @@ def merge(breakdowns: Iterable[Breakdown]) -> Breakdown:
         whole.models.update(found.models)
         whole.limited |= found.limited
         whole.approximate |= found.approximate
+        short |= found.limited - found.approximate
         whole.used |= found.used
+        whole.unpriced |= found.unpriced
         whole.total.add(found.total.tokens, found.total.usd)
         for key, amount in found.parts.items():
             whole.parts[key].add(amount.tokens, amount.usd, amount.count)
@@ -164,18 +178,23 @@ def merge(breakdowns: Iterable[Breakdown]) -> Breakdown:
             whole.misses[cause].add(amount.tokens, amount.usd, amount.count)
         for kind, tallies in found.tallies.items():
             add_tallies(whole.tallies.setdefault(kind, {}), tallies.items())
+    whole.approximate -= short  # as in `usage`, a lower bound outranks an approximation
     return whole
 
 
 def by_session(breakdowns: Iterable[Breakdown]) -> list[Breakdown]:
-    """Merge each sub-agent into the session that it worked for, and all that no log shows."""
+    """Merge each sub-agent into the session that it worked for, and all that no log shows.
+
+    A session with gaps but no call is left out, as it has no figures or times to show.
+    """
     breakdowns = sorted(breakdowns, key=lambda found: (bool(found.own_id), found.first_at))
     parents = {found.own_id: found.id for found in breakdowns if found.own_id}
     families: dict[tuple[str, str], list[Breakdown]] = defaultdict(list)
     for found in breakdowns:
         root = root_of(found.id, parents)
         families[found.runtime if root else "", root].append(found)
-    return [family[0] if len(family) == 1 else merge(family) for family in families.values()]
+    merged = (family[0] if len(family) == 1 else merge(family) for family in families.values())
+    return [found for found in merged if found.models or found.total.tokens]
 
 
 def root_of(session_id: str, parents: dict[str, str]) -> str:

@@ -76,7 +76,8 @@ def _explanation(
     least = least_worth(usage.totals.cost_usd or 0)
     listed = _parts(whole, named)
     for part in listed:
-        if part.id == parts.OUTPUT and "output" in usage.totals.limited:
+        lacks_output = part.id == parts.OUTPUT and "output" in usage.totals.limited
+        if lacks_output or (part.id in whole.unpriced and usage.totals.cost_usd is not None):
             part.limited = ["costUsd"]
     latest = latest_call(context)
     return Explanation(

@@ -65,8 +65,7 @@ def range_breakdowns(
         )
         rest.parts[PartKey(LOGS_GONE)].add(tokens, usd)
         breakdowns.append(rest)
-    # A session with gaps but no call has no figures or times to list. `usage` flags its gaps.
-    return [found for found in breakdowns if found.models or found.total.tokens], usage
+    return breakdowns, usage
 
 
 def range_usage(request: Request, selection: Selection, context: Context) -> UsageReport:

@@ -35,6 +35,8 @@ def sessions_report(request: SessionsRequest, context: Context) -> SessionsRepor
 
 def session_row(found: Breakdown) -> Session:
     spec = RUNTIMES.get(found.runtime) if found.id else None
+    missing = {"costUsd": found.total.usd is None, "calls": not found.calls}
+    limited = found.limited.intersection(Session.__struct_encode_fields__)
     return Session(
         id=found.id or None,
         title=found.title if found.id else parts.UNTRACED_SESSIONS,
@@ -50,7 +52,7 @@ def session_row(found: Breakdown) -> Session:
         cost_usd=rounded(found.total.usd),
         subagents=found.subagents,
         resume=spec.resume_command(found.id) if spec else None,
-        limited=sorted(found.limited.intersection(Session.__struct_encode_fields__)),
+        limited=sorted(key for key in limited if not missing.get(key)),
         approximate=sorted(found.approximate),
     )
 

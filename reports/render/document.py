@@ -5,11 +5,13 @@ A plain `str` is the product's own wording. Text from a log, a file or a user mu
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, Literal
 
 from msgspec import Struct
 
 Style = Literal["", "bold", "dim", "warning", "notice"]
+LEVELS = "▁▂▃▄▅▆▇█"  # of a sparkline
 
 
 class UserText(Struct, frozen=True, gc=False):
@@ -141,7 +143,20 @@ class Chart(Struct, frozen=True):
     estimate: bool = False
 
 
-Element = Heading | Paragraph | Items | Table | Chart
+class Sparkline(Struct, frozen=True):
+    """A series of values as one line of characters. HTML leaves it out."""
+
+    values: Sequence[int]
+
+    def drawn(self, width: int = 72, levels: str = LEVELS) -> str:
+        """Draw it in at most `width` characters, each of which shows the peak of its values."""
+        values, width = self.values, min(len(self.values), width)
+        edges = [round(column * len(values) / width) for column in range(width + 1)]
+        peaks, top = [max(values[a:b]) for a, b in pairwise(edges)], max(values) or 1
+        return "".join(levels[round(peak / top * (len(levels) - 1))] for peak in peaks)
+
+
+Element = Heading | Paragraph | Items | Table | Chart | Sparkline
 Document = Sequence[Element]
 
 

@@ -12,6 +12,7 @@ from .document import (
     Heading,
     Items,
     Paragraph,
+    Sparkline,
     Styled,
     Table,
     Time,
@@ -35,6 +36,8 @@ def as_markdown(document: Document, *, zone: tzinfo = UTC) -> str:
             written.append("\n".join(f"- {_text(item, zone)}" for item in element.items))
         elif isinstance(element, Table):
             written.append(_table(element, zone))
+        elif isinstance(element, Sparkline):
+            written.append(element.drawn())
     return "\n\n".join(written) + "\n"
 
 

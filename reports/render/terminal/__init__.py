@@ -12,6 +12,7 @@ from agentteam.reports.render.document import (
     Heading,
     Items,
     Paragraph,
+    Sparkline,
     Style,
     Styled,
     Table,
@@ -51,6 +52,8 @@ def as_text(
             written = [line for item in element.items for line in _wrapped(item, screen, "- ")]
         elif isinstance(element, Table):
             written = table_lines(element, screen)
+        elif isinstance(element, Sparkline):
+            written = [element.drawn(screen.width, screen.levels)]
         else:
             continue
         attached = under_heading or (isinstance(element, Paragraph) and element.attached)

@@ -3,7 +3,7 @@
 from datetime import tzinfo
 
 from agentteam.core.text import printable
-from agentteam.reports.render.document import Bar, Cell, Figure, Styled, Time, UserText
+from agentteam.reports.render.document import LEVELS, Bar, Cell, Figure, Styled, Time, UserText
 from agentteam.reports.render.figures import AT_LEAST, figure_text, time_text
 
 _CODES = {"bold": "1", "dim": "2", "warning": "33", "notice": "36", "bar": "34"}
@@ -18,6 +18,7 @@ class Screen:
         self.width, self.colour, self._encoding, self._zone = width, colour, encoding, zone
         self.at_least = self._symbols(AT_LEAST, ">=")
         self.ellipsis = self._symbols(_ELLIPSIS, "...")
+        self.levels = self._symbols(LEVELS, "_.-:=+*#")
         self._eighths = self._symbols(_EIGHTHS, "#" * 8)
 
     def plain(self, cell: Cell) -> str:

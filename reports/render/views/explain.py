@@ -1,7 +1,6 @@
 """The `explain` report, as a document that fits one screen of 80 columns."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from agentteam.core.text import compact, counted
 from agentteam.reports.explain.findings.never_used import NOUNS
@@ -19,6 +18,7 @@ from agentteam.reports.render.document import (
     Paragraph,
     Row,
     Share,
+    Sparkline,
     Styled,
     Table,
     Text,
@@ -35,7 +35,6 @@ from .sessions import brief_notes, no_usage, range_text, session_table
 _MEMBERS, _LEAST_MEMBER_SHARE = 3, 0.025
 _SESSIONS, _DETAIL_ROWS, _UNUSED_NAMES = 3, 6, 2
 _TITLE_LENGTH = 50
-_CHART_WIDTH, _LEVELS = 72, "▁▂▃▄▅▆▇█"
 
 
 def explain_document(report: Explanation, *, findings_only: bool = False) -> Document:
@@ -148,17 +147,14 @@ def _context_over_time(calls: Sequence[Call]) -> Iterator[Element]:
     own = [call for call in calls if call.origin == "root"] or calls
     if len(own) < 2:
         return
-    sizes, width = [call.input for call in own], min(len(own), _CHART_WIDTH)
-    edges = [round(column * len(sizes) / width) for column in range(width + 1)]
-    peaks, top = [max(sizes[a:b]) for a, b in pairwise(edges)], max(sizes) or 1
+    sizes = [call.input for call in own]
     compactions = sum(call.after_compaction for call in own)
-    note = f"from {compact(sizes[0])} tokens to at most {compact(top)}"
+    note = f"from {compact(sizes[0])} tokens to at most {compact(max(sizes))}"
     yield Heading(
         "Context, call by call",
         note + f"; {counted(compactions, 'compaction')}" * bool(compactions),
     )
-    chart = "".join(_LEVELS[round(peak / top * (len(_LEVELS) - 1))] for peak in peaks)
-    yield Paragraph(chart, attached=True, wrap=False)
+    yield Sparkline(sizes)
 
 
 def _additions(report: Explanation) -> Iterator[Element]:

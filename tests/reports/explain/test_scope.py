@@ -7,6 +7,7 @@ import pytest
 from agentteam.core.clock import iso
 from agentteam.runtimes.logs import timeline_reader
 from support import logs
+from support.machine import lines
 from support.timelines import Session
 
 
@@ -117,3 +118,35 @@ def test_a_session_is_not_warned_of_logs_that_cannot_be_its_own(machine):
     assert "torn_line" in warnings() and "torn_line" not in warnings(session="s1")
     machine.write(logs.claude_path("s1"), '{"torn', append=True)
     assert "torn_line" in warnings(session="s1")
+
+
+def test_a_sub_agent_with_only_a_gap_makes_its_session_a_lower_bound(machine):
+    machine.write(
+        logs.codex_path("t1"), [*logs.codex_start("t1"), logs.usage_record("t1", 5, (900, 0, 9))]
+    )
+    spawn = {"subagent": {"thread_spawn": {"parent_thread_id": "t1"}}}
+    machine.write(logs.codex_path("t2"), lines(logs.codex_start("t2", source=spawn)) + "{broken\n")
+    for report in (machine.call("sessions", {}), machine.call("explain", {"session": "t1"})):
+        assert [(row["id"], "input" in row["limited"]) for row in report["sessions"]] == [
+            ("t1", True)
+        ]
+
+
+def test_parts_that_an_unpriced_model_adds_to_are_lower_bounds(machine):
+    Session().answer("Read", {}, 900).answer().write(machine)
+    Session("s2").answer(model="mine").write(machine)
+    limited = {part["id"]: part["limited"] for part in machine.call("explain", {})["parts"]}
+    assert (limited["start.unlisted"], limited["tool.Read"]) == (["costUsd"], [])
+    machine.configure("prices: {overrides: {mine: {input: 1, output: 4, cacheWrite: 1}}}")
+    report = machine.call("explain", {"session": "s2"})
+    assert sum(part["costUsd"] for part in report["parts"]) == pytest.approx(10_120 / 1e6)
+
+
+def test_an_unpriced_sub_agent_makes_its_sessions_cost_a_lower_bound(machine):
+    spawn = {"subagent": {"thread_spawn": {"parent_thread_id": "t1"}}}
+    starts = {"t1": {}, "t2": {"source": spawn, "model": "mine"}, "t3": {"model": "mine"}}
+    for thread, meta in starts.items():
+        records = [*logs.codex_start(thread, **meta), logs.usage_record(thread, 5, (900, 0, 9))]
+        machine.write(logs.codex_path(thread), records)
+    rows = machine.call("sessions", {})["sessions"]
+    assert {row["id"]: row["limited"] for row in rows} == {"t1": ["costUsd"], "t3": []}
