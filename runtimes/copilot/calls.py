@@ -27,8 +27,8 @@ def call_of(
     name = f"copilot {input} {read or 0} {write or 0} {output} {int(usage.duration or 0)}"
     if (cached := (read or 0) + (write or 0)) > input:
         input, flags = cached, flags | quality.UNKNOWN_FORMAT
-    elif not input:  # the provider reported nothing
-        flags |= quality.UNFINISHED
+    elif not input:  # the provider did not report it
+        read, write, flags = None, None, flags | quality.UNFINISHED
     call = Observation(
         key=ctx.hash(name),
         variant=0 if flags & COPY else state.session,

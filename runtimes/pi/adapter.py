@@ -40,7 +40,7 @@ ADAPTER = Adapter(
             blocks="all from 0.86; before that, task, loaded skills and tool output",
         ),
     ),
-    tested_versions=("3",),  # its log names the session format, not the release
+    tested_versions=("1", "3"),  # its log names the session format, not the release
     unlogged="a call that is killed",
     discover=_discover,
     read=partial(read_log, PiDecoder),

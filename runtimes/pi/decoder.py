@@ -182,6 +182,8 @@ class PiDecoder(LogDecoder[Entry, _State]):
         at, flags = self.when(stamp)
         read, write = usage.cache_read, usage.cache_write
         input = usage.input + (read or 0) + (write or 0)
+        if not input:  # the provider did not report it, or an extension reports only a cost
+            read, write, flags = None, None, flags | (quality.UNFINISHED if usage.output else 0)
         call = Observation(
             key=self.ctx.hash(f"pi {name} {input} {usage.output}"),
             variant=0,

@@ -131,6 +131,12 @@ def test_u9_a_call_that_began_is_flagged_until_it_is_answered(machine, ending, f
     assert codes(machine.usage()) == flags
 
 
+def test_q2_a_call_whose_provider_gave_no_input_has_no_cache_figures(machine):
+    machine.write(path(), [start(), *turn(1, (0, 0, 0, 9))])
+    assert machine.totals()[1:] == (None, None, 9)
+    assert "unfinished_call" in codes(machine.usage())
+
+
 def launches(version, *totals):
     """One launch for each total, with one call whose output is that of the total's last."""
     log = [start(version=version)]

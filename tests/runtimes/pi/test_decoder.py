@@ -136,9 +136,10 @@ def test_details_of_another_shape_are_flagged_only_if_they_hold_usage(machine):
         (reply(2, (10, 100, 20, 1), stopReason="aborted"), 260, {"partial_output"}),
         (reply(2, NOTHING, stopReason="aborted"), 130, {"unfinished_call"}),
         (reply(2, NOTHING, stopReason="error"), 130, {"unfinished_call"}),
+        (reply(2, (0, 0, 0, 9)), 130, {"unfinished_call", "unreported_cache_read"}),
         (reply(2, stopReason="error", rawStopReason="refusal"), 260, set()),
     ],
-    ids=["rejected", "cut", "cancelled", "cancelled early", "cut early", "refused"],
+    ids=["rejected", "cut", "cancelled", "cancelled early", "cut early", "no input", "refused"],
 )
 def test_u9_a_failed_call_counts_for_what_is_known_of_it(machine, failed, input, flags):
     machine.write(path(), [header(), reply(1), failed])
