@@ -98,9 +98,8 @@ def break_down(costs: SessionCosts) -> Breakdown:
     )
     # Totals mark no figure that they lack, but a sum of this session and others will have it.
     for gap in costs.joined.gaps if totals.input is None else ():
-        found.limited.update(
-            *(figures_cut_by(g.code) for bit, g in GAPS.items() if gap.flags & bit)
-        )
+        codes = (kind.code for bit, kind in GAPS.items() if gap.flags & bit)
+        found.limited.update(*map(figures_cut_by, codes))
     if totals.input is not None and totals.cost_usd is None:
         found.limited.add("costUsd")
     if heading is not None:
