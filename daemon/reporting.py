@@ -10,6 +10,7 @@ from agentteam.collector.collector import Collector
 from agentteam.collector.counting.total_points import NO_HOST
 from agentteam.collector.delivery.read_through import ReadThrough
 from agentteam.collector.delivery.server import RetiredError
+from agentteam.collector.state.ceded import Ceded
 from agentteam.core.errors import InputError
 from agentteam.queries.detail import DetailQuery
 from agentteam.queries.query import Query
@@ -126,6 +127,14 @@ class Reporting:
         if "ticket" in request.by and settings.tickets is None:
             raise InputError(
                 "by: `ticket` needs a pattern in tsdb.yaml, such as `tickets: '[A-Z]+-[0-9]+'`"
+            )
+        has_others = any(s.host != collector.host for part in parts for s in part.totals.usage)
+        with self._service.lock:
+            ceded = Ceded(collector.state.db).between(*span) if has_others else {}
+        if any(bucket.amounts for bucket in ceded.values()):
+            raise InputError(
+                "host: another host counts some of the calls in this machine's logs, so a team's "
+                "totals cannot be split by those logs. Leave out `host`, or this grouping"
             )
         selection = Selection(*span, request.agent, request.runtime, request.model)
         history = self.history_of(collector)

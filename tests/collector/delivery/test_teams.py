@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from agentteam.core.clock import BUCKET, DAY, HOUR, MINUTE
-from agentteam.core.errors import UnreachableError
+from agentteam.core.errors import InputError, UnreachableError
 from agentteam.tsdb.schema import COST, USAGE, WRITER
 from support.servers import Proxy
 from support.team import (
@@ -185,6 +185,19 @@ def test_the_same_calls_count_once_under_different_agents(host):
     settle(one)
     copy_logs(one, two)
     check(1000, two, one)
+
+
+def test_a_teams_totals_are_not_split_by_logs_that_another_host_counts(host):
+    one, two = host("one"), host("two")
+    log_call(one, 0, EARLIER, 1000)
+    settle(one)
+    copy_logs(one, two)
+    log_call(two, "own", EARLIER + HOUR, 50, session="s2")
+    check(1050, two, one)
+    assert one.usage(["session"], host="all")["totals"]["input"] == 1050
+    assert two.usage(["session"])["totals"]["input"] == 1050
+    with pytest.raises(InputError, match="another host counts"):
+        two.usage(["session"], host="all")
 
 
 @pytest.mark.parametrize("survivor", ["one", "two"])
