@@ -156,6 +156,7 @@ def merge(breakdowns: Iterable[Breakdown]) -> Breakdown:
     for found in breakdowns:
         if not whole.runtime:
             whole.runtime, whole.id, whole.title = found.runtime, found.id, found.title
+            whole.own_id = found.own_id
         whole.sessions += found.sessions
         whole.first_at = min(whole.first_at, found.first_at)
         whole.last_at = max(whole.last_at, found.last_at)

@@ -51,7 +51,7 @@ def session_row(found: Breakdown) -> Session:
         output=found.output,
         cost_usd=rounded(found.total.usd),
         subagents=found.subagents,
-        resume=spec.resume_command(found.id) if spec else None,
+        resume=spec.resume_command(found.id) if spec and not found.own_id else None,
         limited=sorted(key for key in limited if not missing.get(key)),
         approximate=sorted(found.approximate),
     )

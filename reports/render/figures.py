@@ -47,12 +47,12 @@ def figure_text(figure: Figure, at_least: str = AT_LEAST) -> str:
 def time_text(time: Time, zone: tzinfo | None, *, full: bool = False) -> str:
     """Format a moment in `zone`, or in this process's zone. `full` adds the year and the zone.
 
-    Otherwise an old moment shows its year in place of its time of day, as `ls -l` does.
+    An old moment always has its year.
     """
     moment = datetime.fromisoformat(time.at).astimezone(zone)
     if full:
         return f"{moment:%Y-%m-%d %H:%M %Z}"
-    return f"{moment:%b %d %H:%M}" if is_recent(moment) else f"{moment:%b %d, %Y}"
+    return f"{moment:%b %d %H:%M}" if is_recent(moment) else f"{moment:%Y-%m-%d %H:%M}"
 
 
 def is_recent(moment: datetime) -> bool:

@@ -31,6 +31,7 @@ def test_a_session_with_only_its_sub_agents_logs_can_be_opened(machine):
     machine.write(logs.codex_path("t2"), records)
     assert listed(machine) == {"a1b2c3": 10_000, "t1": 900}
     assert (opened(machine, "a1b"), opened(machine, "last")) == (10_000, 900)
+    assert [row["resume"] for row in machine.call("sessions", {})["sessions"]] == [None, None]
 
 
 def test_a_session_in_a_renamed_log_can_be_opened(machine):

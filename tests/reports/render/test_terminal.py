@@ -100,7 +100,7 @@ def test_prose_wraps_between_words_and_keeps_a_command_whole():
 
 @pytest.mark.parametrize(
     ("at", "shown"),
-    [("2026-12-20T23:30:00Z", "Dec 21 05:15"), ("2025-12-20T23:30:00Z", "Dec 21, 2025")],
+    [("2026-12-20T23:30:00Z", "Dec 21 05:15"), ("2025-12-20T23:30:00Z", "2025-12-21 05:15")],
 )
 def test_times_are_in_the_zone_asked_for_and_old_ones_name_their_year(at, shown, monkeypatch):
     monkeypatch.setattr("agentteam.core.clock.now", lambda: 1_798_761_600_000)  # 2027-01-01
