@@ -48,11 +48,11 @@ def block(name, size=9):
     ],
 )
 def test_events_cannot_grow_the_state_without_bound(machine, monkeypatch, limit, field, make):
-    monkeypatch.setattr(limits, limit, 8)
+    monkeypatch.setattr(limits, limit, 16)  # above the number of built-in runtimes
     machine.analyze()
     machine.ingest(launch(), make(0), make(1))
-    with pytest.raises(InputError, match=f"line 1: `{field}`: .*at most 8"):
-        for n in range(2, 9):
+    with pytest.raises(InputError, match=f"line 1: `{field}`: .*at most 16"):
+        for n in range(2, 17):
             machine.ingest(make(n))
     machine.ingest(used(900))
     assert machine.analyze()["summary"]["rootRuntimeInput"] == 900

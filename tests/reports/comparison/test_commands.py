@@ -6,6 +6,7 @@ import re
 import pytest
 
 from agentteam.core import limits
+from agentteam.core.estimator import estimate_tokens
 from support.analyses import exported
 from support.machine import lines
 
@@ -66,7 +67,8 @@ def test_a_controlled_pair_across_daemons(user):
     expected = {"baseline": 3000, "candidate": 2200, "delta": -800, "ratio": 2200 / 3000}
     assert found["deltas"]["input"].items() >= expected.items()
     row = found["ledger"]["blocks"][0]
-    assert (row["id"], row["exposure"]["delta"]) == ("platform.agentteam.exec", -800)
+    saved = 2 * (estimate_tokens("abcd" * 500) - estimate_tokens("abcd" * 100))
+    assert (row["id"], row["exposure"]["delta"]) == ("platform.agentteam.exec", -saved)
 
     export_run(user, "other", 100, task="another task")
     assert user.cli_json("compare", "before", "other")["state"] == "not_comparable"
