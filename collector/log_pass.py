@@ -102,4 +102,4 @@ class LogPass:
         self._recorder.offer(rest.observations)
         self._recorder.offer_sessions(rest.lineages, rest.snapshots)
         self._recorder.readings += decoded.readings
-        self._sources.advance(job, decoded, sessions, self._recorder.ctx)
+        self._sources.advance(job, decoded, sessions)

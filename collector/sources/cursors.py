@@ -82,7 +82,7 @@ class Sources:
             paths = survey.files[root] = []
             if _is_absent(folder) or runtime not in ADAPTERS:  # then no adapter is imported
                 continue
-            adapter, changes = ADAPTERS[runtime], []
+            adapter, changes, keys[folder] = ADAPTERS[runtime], [], ctx.hash(folder)
             for path, signature in adapter.discover(folder, walker):
                 paths.append(path)
                 changes.append(signature[2])
@@ -107,12 +107,12 @@ class Sources:
             walker.unreadable.clear()
         return survey
 
-    def advance(self, job: Job, decoded: Decoded, sessions: set[int], ctx: DecodeContext) -> None:
+    def advance(self, job: Job, decoded: Decoded, sessions: set[int]) -> None:
         """Save a log's new cursor, and the sessions that the log was found to hold."""
         key = self._keys[job.path]
         (_, folder), _ = self._logs[key]
         self._cursors.set(key, decoded.cursor, ADAPTERS[job.runtime].revision)
-        self._state.session_sources.add(key, ctx.hash(folder), sessions)
+        self._state.session_sources.add(key, self._keys[folder], sessions)
 
     def expire(self, before: int) -> None:
         """Forget the ids and block sizes of logs that have been idle since then, or are gone.

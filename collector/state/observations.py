@@ -68,6 +68,7 @@ class Observations:
         self._changed: dict[int, _Page] = {}
         self._filling: dict[int, _Page] = {}  # by session
         self._new_pages: dict[int, list[int]] = {}
+        self._new_sessions: set[int] = set()  # those with no saved page
         self.changed_sessions: set[int] = set()
 
     @cached_property
@@ -131,7 +132,8 @@ class Observations:
 
     def of_session(self, session: int) -> list[Observation]:
         """A session's observations, unsaved changes included. Its pages are cached until `save`."""
-        ids = self._saved_pages(session) + self._new_pages.get(session, [])
+        saved = [] if session in self._new_sessions else self._saved_pages(session)
+        ids = saved + self._new_pages.get(session, [])
         return [found for id in ids for found in self._page(id).observations.values()]
 
     def saved_in(self, session: int) -> list[Observation]:
@@ -250,7 +252,9 @@ class Observations:
             page = self._page(row[0])
         else:
             self._last_id += 1
-            self._sessions.add(session)
+            if session not in self._sessions:
+                self._sessions.add(session)
+                self._new_sessions.add(session)
             page = self._pages[self._last_id] = _Page(self._last_id, session, ())
             self._new_pages.setdefault(session, []).append(page.id)
         self._filling[session] = page

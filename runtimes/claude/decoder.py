@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import ClassVar, TypeVar
 
 import msgspec
@@ -27,6 +28,7 @@ from .responses import Response, begin_response, is_finished
 
 RUNTIME = "claude"
 _REMEMBERED = 16
+_REMEMBERED_TURNS = 64  # at the least
 _LAST_WITH_PLACEHOLDERS = (2, 1, 52)  # logged a response's output as it was when the stream began
 # A resume closes an open turn with this. If no snapshot came first, that launch was killed.
 _UNANSWERED = b"No response requested."
@@ -131,11 +133,12 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
         state = self.state
         if line.prompt_id and line.prompt_id != state.turn and state.snapshots:
             self._close_snapshots(self.ctx.time(line.timestamp))
-        state.turn = line.prompt_id or state.turns.get(line.parent_uuid or "", state.turn)
+        turns = state.turns
+        state.turn = line.prompt_id or turns.get(line.parent_uuid or "", state.turn)
         if line.uuid:
-            state.turns[line.uuid] = state.turn
-            if len(state.turns) > 4 * _REMEMBERED:
-                del state.turns[next(iter(state.turns))]
+            turns[line.uuid] = state.turn
+            if len(turns) > 2 * _REMEMBERED_TURNS:  # dropping one at a time takes twice as long
+                state.turns = dict(islice(turns.items(), _REMEMBERED_TURNS, None))
 
     def _count_user_line(self, line: Line) -> None:
         self.state.user_lines += 1
@@ -146,7 +149,8 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
         """Report an attempt as an unfinished call. Its response replaces it, under one key."""
         state = self.state
         at, _ = self.when(line.timestamp)
-        self._close_snapshots(at)
+        if state.snapshots:
+            self._close_snapshots(at)
         if line.id:
             state.request = self.ctx.hash(f"claude request {line.id}")
             self.mark(state.request, quality.UNFINISHED, self._origin, self.turn_key(state.turn))
@@ -290,24 +294,24 @@ class ClaudeDecoder(LogDecoder[Line, _State]):
         parent = line.request_session_id or (line.forked_from and line.forked_from.session_id)
         if parent and parent != state.session_id:
             flags, session, turn = flags | COPY, self._note_parent(parent), 0
+        # By position, as matching keywords takes as long as the rest of this method.
         call = Observation(
-            key=response.key,
-            variant=response.variant,
-            at=at,
-            runtime=RUNTIME,
-            agent=state.agent or UNKNOWN_AGENT,
-            session=session,
-            turn=turn,
-            origin=origin,
-            kind="invocation",
-            flags=flags,
-            model=message.model or "",
-            input=response.input,
-            cache_read=usage.cache_read_input_tokens,
-            cache_write=usage.cache_creation_input_tokens,
-            output=usage.output_tokens,
+            response.key,
+            response.variant,
+            at,
+            RUNTIME,
+            state.agent or UNKNOWN_AGENT,
+            session,
+            turn,
+            origin,
+            "invocation",
+            flags,
+            message.model or "",
+            response.input,
+            usage.cache_read_input_tokens,
+            usage.cache_creation_input_tokens,
+            usage.output_tokens,
         )
-        # Python passes more than 15 keywords through a dict, which takes six times as long.
         call.project, call.web_searches = state.project, response.web_searches
         requested = line.requested_model or message.model
         call.provider, call.region = route_of(requested, usage.inference_geo)

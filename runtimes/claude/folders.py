@@ -1,6 +1,5 @@
 """What the path of a Claude Code log says: whose calls it holds, and where its session began."""
 
-import os
 import re
 
 from agentteam.core.model.observation import Origin
@@ -19,8 +18,9 @@ _COWORK = Project("cowork", "Claude Desktop (Cowork)")
 
 
 def origin_of_log(path: str) -> Origin:
-    name = os.path.basename(path)
-    return next((origin for start, origin in _SIDE_FILES.items() if name.startswith(start)), "root")
+    if not (name := path.rpartition("/")[2]).startswith("agent-"):
+        return "root"
+    return next((origin for start, origin in _SIDE_FILES.items() if name.startswith(start)))
 
 
 def start_folder_name(path: str) -> str:
@@ -34,9 +34,8 @@ def project_of_log(path: str, cwd: str) -> Project:
     `cwd` is that of the log's first line. In a sub-agent's log, or after a resume, it can be a
     folder further down.
     """
-    if any(f"/{folder}/" in path for folder in DESKTOP_SESSIONS) and (
-        cwd.startswith("/sessions/") or "/local_" in cwd
-    ):
+    in_sandbox = cwd.startswith("/sessions/") or "/local_" in cwd
+    if in_sandbox and any(f"/{folder}/" in path for folder in DESKTOP_SESSIONS):
         return _COWORK
     start, cwd = start_folder_name(path), normalized(cwd)
     above = cwd[: len(start)]

@@ -56,15 +56,11 @@ def begin_response(
         name = f"claude message {message.id} {input}"  # a side question's replay has a new time
     else:
         name = f"claude message {message.id} {line.timestamp or line.uuid} {input}"
-    return Response(
-        request=request,
-        key=ctx.hash(name),
-        variant=zlib.crc32(f"{message.id} {request or line.timestamp or line.uuid}".encode()) + 1,
-        input=input,
-        output=message.usage.output_tokens if message.usage else 0,
-        finished=is_finished(message, input),
-        flags=quality.REUSED_ID if reused_id and not request else 0,
-    )
+    variant = zlib.crc32(f"{message.id} {request or line.timestamp or line.uuid}".encode()) + 1
+    output = message.usage.output_tokens if message.usage else 0
+    flags = quality.REUSED_ID if reused_id and not request else 0
+    finished = is_finished(message, input)
+    return Response(request, ctx.hash(name), variant, input, output, finished, flags)
 
 
 def is_finished(message: Message, input: int) -> bool:

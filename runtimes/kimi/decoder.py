@@ -62,6 +62,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
         session = folder.parent.parent if nested else folder
         self._name = folder.name if nested else "main"
         self._turn_prefix = SPEC.turn_name(session.name, SPEC.agent_turn(self._name, ""))
+        self._turn = self._turn_key()
         self._origin: Origin = "root" if self._name == "main" else "subagent"
         if not stored:
             self._open(session)
@@ -102,7 +103,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
                 self.when(line.time)
                 state.requested = ""
                 state.compaction = self.ctx.hash(f"kimi compaction {self._name} {line.time}")
-                self.mark(state.compaction, quality.UNFINISHED, "compaction", self._turn())
+                self.mark(state.compaction, quality.UNFINISHED, "compaction", self._turn)
             elif kind.startswith("full_compaction."):
                 state.compaction = 0
             elif kind == "metadata":
@@ -118,8 +119,9 @@ class KimiDecoder(LogDecoder[Line, _State]):
         turn = "" if turn_id is None else str(turn_id)
         if turn != self.state.turn:
             self.state.turn, self.state.models = turn, {}
+            self._turn = self._turn_key()
 
-    def _turn(self) -> int:
+    def _turn_key(self) -> int:
         return self.turn_key(self.state.turn and self._turn_prefix + self.state.turn)
 
     def _loop_event(self, line: Line, event: LoopEvent) -> None:
@@ -129,7 +131,7 @@ class KimiDecoder(LogDecoder[Line, _State]):
             self._set_turn(event.turn_id)
             state.step = self.ctx.hash(f"kimi step {event.uuid} {line.time}")
             state.step_recorded, state.step_model, state.compaction = False, "", 0
-            self.mark(state.step, quality.UNFINISHED, self._origin, self._turn())
+            self.mark(state.step, quality.UNFINISHED, self._origin, self._turn)
         elif event.type == "tool.call" and self.job.detailed and self._context is None:
             state.used += blocks_used_by(event.name, unpack(event.args))
         elif event.type == "step.end" and event.usage is not None and state.step:
@@ -216,24 +218,24 @@ class KimiDecoder(LogDecoder[Line, _State]):
         if key == state.step:
             state.reported = key
         read, write = usage.input_cache_read, usage.input_cache_creation
+        # By position, as matching keywords takes as long as the rest of this method.
         call = Observation(
-            key=key,
-            variant=0,
-            at=at,
-            runtime=RUNTIME,
-            agent=state.agent or UNKNOWN_AGENT,
-            session=state.session,
-            turn=self._turn(),
-            origin=origin,
-            kind=kind,
-            flags=flags | bad_time | state.version_flag | (COPY if at < state.forked_at else 0),
-            model=model,
-            input=usage.input_other + (read or 0) + (write or 0),
-            cache_read=read,
-            cache_write=write,
-            output=usage.output,
+            key,
+            0,
+            at,
+            RUNTIME,
+            state.agent or UNKNOWN_AGENT,
+            state.session,
+            self._turn,
+            origin,
+            kind,
+            flags | bad_time | state.version_flag | (COPY if at < state.forked_at else 0),
+            model,
+            usage.input_other + (read or 0) + (write or 0),
+            read,
+            write,
+            usage.output,
         )
-        # Python passes more than 15 keywords through a dict, which takes six times as long.
         call.project, call.detail = state.project, detail
         call.provider = state.providers.get(model, "")
         self.emit(call)

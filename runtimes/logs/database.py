@@ -6,6 +6,7 @@ import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from operator import methodcaller
 from typing import TypeVar
 from urllib.parse import quote
 
@@ -61,7 +62,7 @@ def snapshot(path: str) -> Iterator[tuple[sqlite3.Connection, bool]]:
             path, options = copy, "mode=ro"
         uri = f"file:{quote(os.fsencode(path))}?{options}"
         db = stack.enter_context(closing(sqlite3.connect(uri, uri=True, isolation_level=None)))
-        db.text_factory = lambda text: text.decode("utf-8", "replace")
+        db.text_factory = methodcaller("decode", "utf-8", "replace")
         db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, limits.LOG_LINE_BYTES)
         db.execute("BEGIN")
         yield db, isolated

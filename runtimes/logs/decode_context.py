@@ -21,6 +21,7 @@ class DecodeContext:
     def __init__(self, salt: bytes, key: Key, now: int) -> None:
         self._arguments = salt, key, now
         self._hasher = hashlib.blake2s(digest_size=8, key=salt)
+        self._projects = {"": 0}
         self.key = key
         self.now = now
         self._latest = now + limits.FUTURE_MS
@@ -42,7 +43,9 @@ class DecodeContext:
         return self.hash(f"{runtime} turn {turn}") if turn else 0
 
     def project(self, folder: str) -> int:
-        return self.hash(f"project {folder}") if folder else 0
+        if folder not in self._projects:
+            self._projects[folder] = self.hash(f"project {folder}")
+        return self._projects[folder]
 
     def time(self, stamp: object) -> int:
         """Parse an ISO time or a number of milliseconds. Returns 0 if missing or impossible."""

@@ -4,6 +4,7 @@ import re
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any, ClassVar, Generic, TypeVar
 
 import msgspec
@@ -107,19 +108,9 @@ class LogDecoder(ABC, Generic[Record, State]):
     def mark(self, key: int, flags: int, origin: Origin = "root", turn: int = 0) -> None:
         """Report a gap: something that the log shows but has no numbers for."""
         state = self.state
-        gap = Observation(
-            key=key,
-            variant=0,
-            at=state.at or self.ctx.modified(self.job),
-            runtime=self.job.runtime,
-            agent=state.agent or UNKNOWN_AGENT,
-            session=state.session,
-            turn=turn,
-            origin=origin,
-            kind="none",
-            flags=flags,
-            project=state.project,
-        )
+        at, agent = state.at or self.ctx.modified(self.job), state.agent or UNKNOWN_AGENT
+        gap = Observation(key, 0, at, self.job.runtime, agent, state.session, turn, origin, "none")
+        gap.flags, gap.project = flags, state.project
         self.decoded.observations.append(gap)
 
     def emit(self, call: Observation) -> None:
@@ -204,11 +195,13 @@ def is_whole_object(line: bytes) -> bool:
     return True
 
 
+@lru_cache(maxsize=256)
 def release_of(version: str) -> tuple[int, ...]:
     """Return a version's first three numbers, for comparing. Empty if it has none."""
     return tuple(int(number) for number in re.findall(r"\d{1,9}", version)[:3])
 
 
+@lru_cache(maxsize=256)
 def version_flag(version: str, highest_major: int) -> int:
     """Return `UNKNOWN_FORMAT` for a major version that is newer than the decoder, else 0."""
     major = version.lstrip("v").partition(".")[0]

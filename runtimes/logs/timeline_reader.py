@@ -53,7 +53,7 @@ class LogFollower(ABC, Generic[Record]):
     def __init__(self, job: Job, ctx: DecodeContext) -> None:
         self.job, self.ctx = job, ctx
         self.decoder = self.decoder_type(job, ctx, None)
-        self.decoder.decoder, self.decoder.watch = self.records, self._watch
+        self.decoder.decoder = self.records
         self.folder = ""  # the checkout that the session ran in
         self._skipped = 0
 
@@ -68,7 +68,8 @@ class LogFollower(ABC, Generic[Record]):
     @abstractmethod
     def conversations(self) -> list[Conversation]: ...
 
-    def _watch(self, records: Iterator[Record]) -> Iterator[Record]:
+    def watch(self, records: Iterator[Record]) -> Iterator[Record]:
+        """Pass the records on to the decoder, and follow each once the decoder has taken it."""
         decoder = self.decoder
         found, projects = decoder.decoded.observations, decoder.decoded.projects
         for record in records:
@@ -97,6 +98,8 @@ class JsonlTimelineReader:
         while self._cursor.signature != job.signature:
             decoded = read_log(self._decoder_for, replace(job, cursor=self._cursor), ctx)
             self._cursor = decoded.cursor
+            # A reference cycle would keep every log in memory, as `gc` is off while logs are read.
+            self._follower.decoder.watch = iter
             if not decoded.more:
                 self._cursor.signature = job.signature
         conversations = self._follower.conversations()
@@ -112,6 +115,7 @@ class JsonlTimelineReader:
         else:
             self._follower.ctx = self._follower.decoder.ctx = ctx
             self._follower.decoder.decoded = Decoded(Cursor())
+        self._follower.decoder.watch = self._follower.watch
         return self._follower.decoder
 
 

@@ -1,5 +1,6 @@
 """OpenCode's SQLite store."""
 
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,6 +20,8 @@ _SESSION_COLUMNS = (
     *("id", "parent_id", "project_id", "directory"),
     *("version", "time_created", "fork_session_id", "title", "agent"),
 )
+# Text, and the call of a tool whose name does not start like `websearch`.
+_NO_USAGE = re.compile(rb'\{"type": ?"(?:text"|reasoning"|tool", ?"tool": ?"[a-vx-z])')
 _CALLS_PER_JOB = 20_000
 
 
@@ -124,9 +127,14 @@ def _parts(
     chosen = "message_id IN (SELECT id FROM message WHERE session_id IS ?) ORDER BY message_id, id"
     parts: dict[str, list[bytes | None]] = defaultdict(list)
     for data, message_id in _rows(db, "part", "message_id", chosen, session_id) if columns else ():
-        if detailed or data is None or b'"step-' in data or b'"providerExecuted"' in data:
+        if detailed or data is None or _may_count(data):
             parts[message_id].append(data)
     return parts
+
+
+def _may_count(part: bytes) -> bool:
+    """Return whether a part could be a step or a search. Its start usually tells that it is not."""
+    return not _NO_USAGE.match(part) and (b'"step-' in part or b'"providerExecuted"' in part)
 
 
 def _rows(

@@ -154,7 +154,8 @@ class SessionDecoder:
                 self._note_progress(blank, ctx.hash(f"{name} step {ordinal}"), step is None)
             if step is not None:
                 call, tokens = self._call(blank, session, step), step.tokens
-                call.key = ctx.hash(f"{name} {calls} {tokens.input} {tokens.output} {tokens.cache}")
+                cache = f"Cache(read={tokens.cache.read}, write={tokens.cache.write})"
+                call.key = ctx.hash(f"{name} {calls} {tokens.input} {tokens.output} {cache}")
                 call.variant = zlib.crc32(entry.id.encode()) + 1
                 self.decoded.observations.append(call)
                 calls += 1
