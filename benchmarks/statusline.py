@@ -8,6 +8,7 @@ HISTORY is what histories.py wrote. It is only read; the live session is logged 
 import argparse
 import json
 import os
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -50,11 +51,11 @@ def report(name, times):
     print(f"{name}: median {statistics.median(times):.1f} ms, {min(times):.1f} to {max(times):.1f}")
 
 
-def wait_until_idle(daemon):
-    before = -1
-    while (used := cpu_seconds(daemon)) > before + 0.2:
-        before = used
-        time.sleep(3)
+def wait_for_misses(machine):
+    """Wait until the daemon has looked for cache misses in every session."""
+    with closing(sqlite3.connect(f"file:{machine.state}/state.sqlite?mode=ro", uri=True)) as state:
+        while state.execute("SELECT count(*) FROM page_spans WHERE NOT examined").fetchall()[0][0]:
+            time.sleep(1)
 
 
 def time_the_line(machine):
@@ -104,11 +105,10 @@ def main():
         machine.cli("usage")
         daemon = address.find(str(machine.state)).pid
         imported = cpu_seconds(daemon)
-        wait_until_idle(daemon)
+        wait_for_misses(machine)
         print(f"finding the history's cache misses: {cpu_seconds(daemon) - imported:.1f} s of CPU")
         time_the_line(machine)
         report("status", [timed(machine, [*COMMAND, "status"])[1] for _ in range(7)])
-        wait_until_idle(daemon)
         time_watching(machine, daemon)
 
 
