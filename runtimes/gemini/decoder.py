@@ -19,7 +19,7 @@ from agentteam.runtimes.logs.jobs import Job
 from agentteam.runtimes.logs.project import UNKNOWN_AGENT
 
 from .context import GeminiContext, block_used_by
-from .folders import parent_session_of, project_of_log
+from .folders import own_id_of, parent_session_of, project_of_log
 from .records import Line, Tokens
 
 RUNTIME = "gemini"
@@ -83,9 +83,9 @@ class GeminiDecoder(LogDecoder[Line, _State]):
                 self._lose_call()
 
     def _open(self, header: Line) -> None:
-        """Take the session from the first line, or from the file's name if that line is lost."""
+        """Take the session and its project from the first line that can be read."""
         state, path = self.state, self.job.path
-        own_id, parent = header.session_id or path.rpartition("/")[2], parent_session_of(path)
+        own_id, parent = own_id_of(path, header.session_id), parent_session_of(path)
         state.session = self.ctx.session(RUNTIME, parent or own_id)
         state.subagent = own_id if parent or header.kind == "subagent" else ""
         state.started_at = state.at = self.ctx.time(header.start_time)

@@ -16,6 +16,11 @@ def parent_session_of(path: str) -> str:
     return "" if folder == "chats" else folder
 
 
+def own_id_of(path: str, logged: str | None) -> str:
+    """Return the id in a log's first line, or the file's name if that line is lost."""
+    return logged or Path(path).name
+
+
 def project_of_log(path: str, project_hash: str) -> Project | None:
     """Return a log's project. The log itself has only the SHA-256 of the project's path."""
     folder = Path(path.rpartition("/chats/")[0])

@@ -29,7 +29,7 @@ from agentteam.runtimes.logs.timeline_reader import JsonlTimelineReader, LogFoll
 from .adapter import read_with
 from .context import SESSION_CONTEXT, block_used_by, result_of, split_instructions
 from .decoder import GeminiDecoder
-from .folders import parent_session_of
+from .folders import own_id_of, parent_session_of
 from .records import Line
 
 SHARED_SOURCES = False
@@ -66,7 +66,8 @@ class _GeminiTimeline(LogFollower[Line]):
     def follow(self, line: Line, calls: list[Observation]) -> None:
         builder, conversation = self._builder, self._builder.conversation
         if not conversation.session_id:
-            conversation.session_id = parent_session_of(self.job.path) or line.session_id or "?"
+            path = self.job.path
+            conversation.session_id = parent_session_of(path) or own_id_of(path, line.session_id)
             conversation.subagent_id = self.decoder.state.subagent
         if (title := (line.changes or line).summary) and not conversation.subagent_id:
             conversation.title = one_line(unpack(title) or conversation.title)
@@ -202,4 +203,6 @@ def session_ids(path: str) -> list[str]:
     if parent := parent_session_of(path):
         return [parent]
     with open(path, "rb") as log:
-        return [found.decode(errors="replace") for found in _SESSION_ID.findall(log.read(512))[:1]]
+        found = _SESSION_ID.search(log.read(512))
+    # The first line may be too broken to decode, and then the session has the file's name.
+    return [own_id_of(path, None), *([found[1].decode(errors="replace")] if found else [])]
