@@ -48,7 +48,7 @@ def cache_label(read_missing: bool, write_missing: bool) -> str:
 
 def charges_of(call: Observation) -> tuple[int, int, int]:
     """What an observation adds to the fields of CHARGES."""
-    if call.logged_nano_usd is None:
+    if not call.logged_nano_usd:  # a logged zero is no price, so it covers no tokens
         return call.web_searches, 0, 0
     return call.web_searches, call.logged_nano_usd, call.input + call.output
 

@@ -140,7 +140,7 @@ def session_costs(name: str, selection: Selection, context: Context) -> list[Ses
     history, ids = context.history, context.history.source.ids()
     if name == "last":
         name = _last_session(selection, context)
-    name = _current_session(context) if name == "current" else name.strip()
+    name = _current_session(context) if name == "current" else name.strip() or name
     if not any(begins(found, name) for found in ids):
         ids = {**history.source.indirect_ids(), **ids}
     session_id = _match(name, ids)

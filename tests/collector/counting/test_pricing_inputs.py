@@ -7,7 +7,7 @@ from agentteam.core.model.observation import Observation
 from agentteam.queries.detail import DetailQuery
 from agentteam.queries.query import Query
 from agentteam.queries.totals import read_totals
-from support.logs import ms
+from support.logs import OpenCode, ms, opencode_tokens
 from support.machine import NOON
 
 CALL = Observation(1, 0, ms(7), "own", "app", 5, 0, "root", "invocation", 0, "m", 100, output=10)
@@ -33,3 +33,14 @@ def test_provider_region_searches_and_logged_cost_are_summed_by_series(machine):
         (charge,) = found.charges_of(series).values()
         assert (series.provider, series.region, series.samples[0].input) == ("aws", "eu", 200)
         assert (charge.web_searches, charge.logged_nano_usd, charge.logged_tokens) == (3, 40, 110)
+
+
+def test_a_logged_zero_does_not_make_a_call_free_beside_calls_with_a_logged_cost(machine):
+    with OpenCode(machine.home) as store:
+        store.session("s1")
+        for number, cost in enumerate((0.5, 0)):
+            store.call("s1", f"m{number}", number + 1, None, modelID="house")
+            tokens = opencode_tokens(10 + number)
+            store.part("s1", f"m{number}", type="step-finish", tokens=tokens, cost=cost)
+    totals = machine.usage()["totals"]
+    assert (totals["costUsd"], totals["limited"]) == (0.5, ["costUsd"])
