@@ -82,7 +82,14 @@ class CopilotDecoder(LogDecoder[Event, _State]):
             state.session_id = session_id_of(job.path)
             state.session = ctx.session(RUNTIME, state.session_id)
         self._rows = SessionRows(database_beside(job.path), state.session_id, state.last_row)
-        self._handlers: dict[str, Callable[[Event], None]] = {
+        self._context = None
+        if job.detailed:
+            state.context = state.context or ContextState()
+            self._context = CopilotContext(state.context, ctx.key)
+
+    def feed(self, records: Iterable[Event]) -> None:
+        # As an attribute, these bound methods would be a reference cycle.
+        handlers: dict[str, Callable[[Event], None]] = {
             "assistant.turn_start": self._turn_start,
             "session.usage_record": self._usage_record,
             "assistant.message": self._answer,
@@ -95,13 +102,7 @@ class CopilotDecoder(LogDecoder[Event, _State]):
             "hook.start": self._hook_start,
             "user.message": self._prompt,
         }
-        self._context = None
-        if job.detailed:
-            state.context = state.context or ContextState()
-            self._context = CopilotContext(state.context, ctx.key)
-
-    def feed(self, records: Iterable[Event]) -> None:
-        handlers, context = self._handlers, self._context
+        context = self._context
         for event in records:
             if handler := handlers.get(event.type):
                 handler(event)

@@ -45,6 +45,19 @@ def read_database(path: str, read: Callable[[sqlite3.Connection], Result]) -> Re
     raise sqlite3.OperationalError("it kept changing while it was read")
 
 
+def needs_a_copy(path: str) -> bool:
+    """Return whether a database can only be read from a copy, as one restored from a backup."""
+    path = os.path.realpath(path)
+    return _has_log(path) and not os.path.exists(f"{path}-shm")
+
+
+def _has_log(path: str) -> bool:
+    try:
+        return os.path.getsize(f"{path}-wal") > 0
+    except OSError:  # its runtime removes the log as it exits
+        return False
+
+
 @contextmanager
 def snapshot(path: str) -> Iterator[tuple[sqlite3.Connection, bool]]:
     """Yield a read transaction, and whether SQLite isolates it from a writer.
@@ -53,9 +66,9 @@ def snapshot(path: str) -> Iterator[tuple[sqlite3.Connection, bool]]:
     """
     path = os.path.realpath(path)
     with ExitStack() as stack:
-        isolated = os.path.exists(f"{path}-wal") and os.path.getsize(f"{path}-wal") > 0
+        isolated = _has_log(path)
         options = "mode=ro&readonly_shm=1" if isolated else "immutable=1"
-        if isolated and not os.path.exists(f"{path}-shm"):  # restored from a backup
+        if isolated and needs_a_copy(path):
             copy = os.path.join(stack.enter_context(tempfile.TemporaryDirectory()), "copy")
             for suffix in ("", "-wal"):
                 shutil.copyfile(path + suffix, copy + suffix)

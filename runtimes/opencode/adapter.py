@@ -59,4 +59,5 @@ ADAPTER = Adapter(
     unlogged="title calls",
     discover=_discover,
     read=_read,
+    sharing=database.SHARING,
 )

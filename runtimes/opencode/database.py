@@ -1,18 +1,25 @@
 """OpenCode's SQLite store."""
 
+import os
 import re
 import sqlite3
+import zlib
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from agentteam.core.clock import detail_horizon
-from agentteam.runtimes.logs.database import read_database, snapshot
+from msgspec import Struct
+
+from agentteam.core.clock import END_OF_TIME, detail_horizon
+from agentteam.core.limits import MIB
+from agentteam.runtimes.logs.adapter import Sharing
+from agentteam.runtimes.logs.database import needs_a_copy, read_database, snapshot
 from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.jobs import Decoded, Job
+from agentteam.runtimes.logs.walk import Signature
 
-from .decoder import RUNTIME, SessionDecoder
+from .decoder import RUNTIME, SessionDecoder, join_states
 from .records import Entry, Session
 
 _MESSAGE_TABLES = ("message", "session_message")
@@ -23,6 +30,26 @@ _SESSION_COLUMNS = (
 # Text, and the call of a tool whose name does not start like `websearch`.
 _NO_USAGE = re.compile(rb'\{"type": ?"(?:text"|reasoning"|tool", ?"tool": ?"[a-vx-z])')
 _CALLS_PER_JOB = 20_000
+_SHARE_BYTES, _MOST_SHARES = 32 * MIB, 16
+
+
+class _Summary(Struct, gc=False):
+    """What is known of a session without reading its messages."""
+
+    marks: list[float] = []  # numbers that change when the session does
+    changes: list[object] = []  # the time of its last change in each table, unchecked
+    first: float = END_OF_TIME  # the time of its first message
+
+
+_shared_summaries: dict[tuple[str, Signature], dict[str, _Summary]] = {}
+
+
+def _count_shares(job: Job) -> int:
+    count = min(job.signature[1] // _SHARE_BYTES, _MOST_SHARES)
+    return count if count > 1 and os.path.isfile(job.path) and not needs_a_copy(job.path) else 1
+
+
+SHARING = Sharing(_count_shares, join_states)
 
 
 def read(job: Job, ctx: DecodeContext) -> Decoded:
@@ -73,29 +100,58 @@ def _read(db: sqlite3.Connection, job: Job, ctx: DecodeContext) -> Decoded:
         for session in sessions.one_per_folder(ctx):
             decoder.note_project(session.folder, session.repository)
         return decoder.decoded
-    marks: dict[str, list[float]] = defaultdict(list)  # numbers that change when a session does
-    latest: dict[str, float] = defaultdict(float)
-    for table in tables:
-        changed = "time_updated" if "time_updated" in columns[table] else "length(data)"
-        query = f"SELECT session_id, count(*), total({changed} % 1e9), max({changed}) FROM {table}"
-        for session_id, count, total, most in db.execute(f"{query} GROUP BY 1"):
-            marks[session_id] += count, total
-            latest[session_id] = max(latest[session_id], ctx.time(most) or ctx.now)
-    if "session_id" in columns["part"]:
-        for session_id, count in db.execute("SELECT session_id, count(*) FROM part GROUP BY 1"):
-            marks[session_id].append(count)
-    for session_id, mark in marks.items():
-        key, checksum = ctx.session(RUNTIME, session_id), hash(tuple(mark))
+    for session_id, summary in _summaries_for(db, job, columns, tables).items():
+        # A fork starts with its original's first message, so the two are in one share, where the
+        # original's numbers can close a gap in the fork's copy.
+        if job.share and zlib.crc32(b"%f" % summary.first) % job.share[1] != job.share[0]:
+            continue
+        key, checksum = ctx.session(RUNTIME, session_id), hash(tuple(summary.marks))
         if decoder.state.sessions.get(key) == checksum:
             continue
         if len(decoder.decoded.observations) > _CALLS_PER_JOB:
             decoder.decoded.more = True
             break
-        detailed = job.detailed and latest[session_id] >= detail_horizon(ctx.now)
+        latest = max((ctx.time(changed) or ctx.now for changed in summary.changes), default=0)
+        detailed = job.detailed and latest >= detail_horizon(ctx.now)
         entries = _entries(db, session_id, tables, columns, detailed)
         decoder.decode(sessions.get(session_id, ctx), entries, detailed=detailed)
         decoder.state.sessions[key] = checksum
     return decoder.finish()
+
+
+def _summaries_for(
+    db: sqlite3.Connection, job: Job, columns: dict[str, set[str]], tables: list[str]
+) -> dict[str, _Summary]:
+    """Return each session's summary. A process works them out once for all of its shares.
+
+    If the database changes meanwhile so does its signature, and the next pass makes up for that.
+    """
+    if job.share is None:
+        return _summaries(db, columns, tables)
+    if (key := (job.path, job.signature)) not in _shared_summaries:
+        _shared_summaries.clear()
+        _shared_summaries[key] = _summaries(db, columns, tables)
+    return _shared_summaries[key]
+
+
+def _summaries(
+    db: sqlite3.Connection, columns: dict[str, set[str]], tables: list[str]
+) -> dict[str, _Summary]:
+    found: dict[str, _Summary] = defaultdict(_Summary)
+    for table in tables:
+        changed = "time_updated" if "time_updated" in columns[table] else "length(data)"
+        created = "time_created" if "time_created" in columns[table] else "0"
+        figures = f"count(*), total({changed} % 1e9), max({changed}), min({created} + 0)"
+        query = f"SELECT session_id, {figures} FROM {table} GROUP BY 1"
+        for session_id, count, total, most, first in db.execute(query):
+            summary = found[session_id]
+            summary.marks += count, total
+            summary.changes.append(most)
+            summary.first = min(summary.first, first or 0)
+    if "session_id" in columns["part"]:
+        for session_id, count in db.execute("SELECT session_id, count(*) FROM part GROUP BY 1"):
+            found[session_id].marks.append(count)
+    return found
 
 
 def _entries(

@@ -34,6 +34,15 @@ class State(msgspec.Struct, array_like=True):
     unfinished: set[int] = set()  # the keys of gaps that a later read may close
 
 
+def join_states(stored: list[bytes]) -> bytes:
+    """Combine the states of reads that took different sessions of one store."""
+    whole = State()
+    for state in map(msgspec.msgpack.Decoder(State).decode, stored):
+        whole.sessions |= state.sessions
+        whole.unfinished |= state.unfinished
+    return msgspec.msgpack.encode(whole)
+
+
 class SessionDecoder:
     """Decodes sessions. OpenCode updates records in place, so a changed session is read whole."""
 

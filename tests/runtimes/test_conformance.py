@@ -6,6 +6,7 @@ given, and puts the four numbers into the record's own fields, unchanged. A reco
 field for cache writes leaves that number out.
 """
 
+import gc
 import runpy
 from pathlib import Path
 
@@ -93,3 +94,22 @@ def test_a_log_names_its_project_and_its_calls_carry_it(machine, runtime, declar
     key = DecodeContext(b"salt", Key(b"key"), 0).project(project.folder)
     reports = [report for log in logs for report in (*log.observations, *log.snapshots)]
     assert {(report.agent, report.project) for report in reports} == {(project.name, key)}
+
+
+@each_capability
+def test_reading_a_log_leaves_no_reference_cycle(machine, runtime, declared):
+    """Logs are read with `gc` off, so a cycle would keep every log's timeline in memory."""
+    samples_of(runtime)[declared.record](machine, RECORDS)
+    machine.call("sessions", {"all": True})  # loading the modules leaves cycles of its own
+    machine.restart()
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        decode(machine, runtime)
+        assert machine.call("sessions", {"all": True})["sessions"]
+        gc.collect()
+        modules = {type(found).__module__ for found in gc.garbage}
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert not [module for module in modules if module.startswith("agentteam.runtimes")]
