@@ -1,7 +1,9 @@
-"""Kill the daemon with SIGKILL at seeded points of a first import, and check the next report.
+"""Kill the daemon with SIGKILL at seeded points of its first pass, and check the next report.
 
-python benchmarks/crashes.py HISTORY [--points 100] [--seed 1]
+python benchmarks/crashes.py HISTORY [--points 100] [--seed 1] [--released BIN]
 
+The pass is a first import. With `--released`, an `agentteam` that writes state format 1, it is the
+upgrade of that release's state, after every tenth log was deleted.
 Detail is on at every other point. A recent history (`histories.py --days 5`) exercises it.
 """
 
@@ -9,6 +11,7 @@ import argparse
 import json
 import os
 import random
+import shutil
 import signal
 import sqlite3
 import time
@@ -16,16 +19,31 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from bench import scratch
+from bench import USAGE, scratch
 
 from agentteam.core.home.switch import Switch
 
 
-def start_import(bench, detailed):
+def prepare(bench, detailed, released):
+    """Return a folder with the state that the pass starts from."""
     bench.forget()
+    bench.state.mkdir(mode=0o700)
     if detailed:
         Switch.turn(str(bench.state), on=True, now=0)
+    if released:
+        bench.check(bench.run([released, "token", *USAGE, "--no-daemon"])[1])
+    return bench.state.rename(bench.state.with_name(f"before-{detailed}"))
+
+
+def start_pass(bench, before):
+    bench.forget()
+    shutil.copytree(before, bench.state)
     return bench.daemon()["pid"]
+
+
+def totals_of(bench):
+    report = json.loads(bench.ours(*USAGE, "--by", "day,agent,model,origin")[1])
+    return report["rows"], report["dataQuality"]
 
 
 def detail_of(bench):
@@ -33,9 +51,19 @@ def detail_of(bench):
     return report["summary"], report["ledger"]
 
 
-def logs_entered(bench):
+def progress_of(bench):
+    """Return the number of logs that this release has read, and of readings that wait."""
     with closing(sqlite3.connect(f"file:{bench.state}/state.sqlite?mode=ro", uri=True)) as db:
-        return db.execute("SELECT count(*) FROM cursors").fetchone()[0]
+        query = "SELECT (SELECT count(*) FROM cursors WHERE revision), count(*) FROM staged"
+        return db.execute(query).fetchone()
+
+
+def stage_of(bench, logs):
+    """Return how far the pass has come, by what it has committed."""
+    entered, staged = progress_of(bench)
+    if entered < logs:
+        return "some logs read" if entered else "nothing read"
+    return "correcting" if staged else "done"
 
 
 def main():
@@ -43,31 +71,37 @@ def main():
     parser.add_argument("history", type=Path)
     parser.add_argument("--points", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--released", metavar="BINARY")
     args = parser.parse_args()
-    rng, seconds, stages = random.Random(args.seed), {}, Counter()
+    rng, seconds, totals, stages = random.Random(args.seed), {}, {}, Counter()
     with scratch(args.history.resolve()) as bench:
-        bench.checked_usage()
-        logs = logs_entered(bench)
+        before = {detailed: prepare(bench, detailed, args.released) for detailed in (False, True)}
+        for log in sorted(bench.home.rglob("*.jsonl"))[::10] if args.released else ():
+            log.unlink()
+        bench.ours(*USAGE)
+        logs = progress_of(bench)[0]
         for detailed in (False, True):
-            start_import(bench, detailed)
+            start_pass(bench, before[detailed])
             began = time.monotonic()
-            while logs_entered(bench) < logs:
+            while stage_of(bench, logs) != "done":
                 time.sleep(0.01)
             seconds[detailed] = time.monotonic() - began
+            totals[detailed] = totals_of(bench)
         detail = detail_of(bench)
         for point in range(args.points):
             detailed = point % 2 == 0
-            pid = start_import(bench, detailed)
+            pid = start_pass(bench, before[detailed])
             time.sleep(rng.uniform(0, 1.1 * seconds[detailed]))  # the TSDB is written last
             os.kill(pid, signal.SIGKILL)
-            entered = logs_entered(bench)
-            stages["none" if not entered else "some" if entered < logs else "all"] += 1
+            stages[stage_of(bench, logs)] += 1
             bench.checked_usage()
+            if stage_of(bench, logs) != "done" or totals_of(bench) != totals[detailed]:
+                raise AssertionError(f"the pass ended differently after point {point}")
             if detailed and detail_of(bench) != detail:
                 raise AssertionError(f"the detail differs after point {point}")
             if list(bench.state.glob("*.damaged-*")):
                 raise AssertionError(f"a database was damaged at point {point}")
-    print(f"exact after {args.points} kills; logs entered by then: {dict(stages)}")
+    print(f"exact after {args.points} kills, which came at: {dict(stages)}")
 
 
 if __name__ == "__main__":

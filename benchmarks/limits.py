@@ -5,6 +5,7 @@ python benchmarks/limits.py [CASE ...]
 A case passes if the command prints what is expected: a flag's code, or a refusal's words.
 """
 
+import json
 import os
 import resource
 import subprocess
@@ -16,12 +17,19 @@ import zstandard
 from bench import COMMAND, lines, logs, scratch
 
 from agentteam.core import limits
+from agentteam.core.clock import iso, now
 from agentteam.core.limits import MIB
+from support.formats import copilot, gemini, pi, qwen
 
 _MEMORY, _CPU_SECONDS = 1024 * MIB, 60
 _USAGE = ["usage", "--all", "--json"]
 _LAUNCH = {"type": "launch", "launch": "L", "agent": "a", "runtime": "r"}
 _USED = {"type": "usage", "launch": "L", "input": 7, "output": 1}
+# `run` describes the workspace in a process of its own, so that is tried without a runtime.
+_DESCRIBE_WORKSPACE = """import os, time
+from agentteam.runtimes.launch.controls.workspace import describe_workspace
+print(describe_workspace(os.environ["HOME"], (), (), time.time_ns()))"""
+_INPUT = "input"  # a case writes this file to give the command an input
 _KEPT = '"input":130'  # the one good call beside what is past the limit
 
 
@@ -99,6 +107,120 @@ def opencode_row_of_600_mib(bench):
         row = "INSERT INTO part VALUES ('prt_0', 'm', 's', printf('%.*c', ?, 'x'))"
         store.db.execute(row, (600 * MIB,))
     return _USAGE, "too_large", _KEPT
+
+
+def _long_line(bench, relative, records):
+    """Write a log whose last record follows a line of 600 MiB."""
+    with _open(bench, relative) as file:
+        file.write(lines(records[:-1]).encode() + b'{"type":"note","text":"')
+        file.writelines(b"x" * MIB for _ in range(600))
+        file.write(b'"}\n' + lines(records[-1:]).encode())
+
+
+def line_of_600_mib_explained(bench):
+    _long_line(bench, logs.claude_path(), [logs.prompt(), logs.answer("a", 1)])
+    return ["explain", "--all", "--json"], "too_large", _KEPT
+
+
+def copilot_line_of_600_mib(bench):
+    _long_line(bench, copilot.path(), [copilot.start(), *copilot.turn(1, (130, 0, 0, 1))])
+    return _USAGE, "too_large", _KEPT
+
+
+def pi_line_of_600_mib(bench):
+    _long_line(bench, pi.path(), [pi.header(), pi.reply(1, (130, 0, 0, 1))])
+    return _USAGE, "too_large", _KEPT
+
+
+def qwen_line_of_600_mib(bench):
+    _long_line(bench, qwen.path(), [qwen.prompt("p", 0), qwen.response("r", 1, 130, 0, 1)])
+    return _USAGE, "too_large", _KEPT
+
+
+def gemini_document_of_600_mib(bench):
+    _long_line(bench, f"{gemini.CHATS}/session-1.json", [{}])
+    return _USAGE, "too_large"
+
+
+def limit_windows(bench):
+    def reading(number):
+        record = logs.token_count(number, (130 * number, 0, number), (130, 0, 1))
+        window = {"used_percent": 5, "window_minutes": number, "resets_in_seconds": 600}
+        record["payload"]["rate_limits"] = {"limit_id": str(number), "primary": window}
+        return record | {"timestamp": iso(now())}
+
+    with _open(bench, logs.codex_path()) as file:
+        file.write(lines([*logs.codex_start(), *map(reading, range(1, 50_001))]).encode())
+    printed = bench.ours("status", "--json", "--no-daemon")[1]
+    assert len(json.loads(printed)["limits"]) == limits.LIMIT_WINDOWS
+    bench.forget()
+    return ["status", "--json"], '"input":6500000'
+
+
+def active_sessions(bench):
+    for name in map(str, range(5000)):
+        with _open(bench, logs.claude_path(name)) as file:
+            file.write(lines([logs.answer(name, 0, session=name, timestamp=iso(now()))]).encode())
+    return ["status", "--json"], "session_limit", '"input":650000'
+
+
+def _budgets(bench, count):
+    budgets = [{"name": str(n), "usd": 1, "period": "month", "agent": str(n)} for n in range(count)]
+    (path := bench.home / "settings.yaml").write_text(json.dumps({"budgets": budgets}))
+    bench.env["AGENTTEAM_CONFIG"] = str(path)
+    return ["status", "--json"]
+
+
+def budgets(bench):
+    return _budgets(bench, limits.BUDGETS + 1), "budgets", "at most 100"
+
+
+def budgets_just_within(bench):
+    sent = {"type": "usage", "runtime": "r", "input": 1, "output": 1}
+    _ingested(bench, ({**sent, "agent": str(n)} for n in range(2000)))
+    return _budgets(bench, limits.BUDGETS), '"name":"99"'
+
+
+def endless_status_line_input(bench):
+    (bench.home / _INPUT).symlink_to("/dev/zero")
+    return ["statusline"], "exit status 0"
+
+
+def status_line_input_just_within(bench):
+    padding = [[]] * (limits.STATUS_LINE_INPUT_BYTES // 4 - 100)
+    given = {"context_window": {"used_percentage": 42}, "padding": padding}
+    (bench.home / _INPUT).write_text(json.dumps(given))
+    return ["statusline"], "42%"
+
+
+def tools_in_an_explanation(bench):
+    with _open(bench, logs.claude_path()) as file:
+        for n in range(20_000):
+            use = [{"type": "tool_use", "id": f"t{n}", "name": f"mcp__s{n}__run", "input": {}}]
+            call = logs.answer(n, n, (1000 + 40 * n, 0, 0, 5), content=use, stop="tool_use")
+            file.write(lines([call, logs.tool_result(n, f"t{n}", "x" * 100)]).encode())
+    return ["explain", "--all", "--json"], '"input":8019600000'
+
+
+def _workspace(bench, count, size):
+    """Return the command that describes a repository with such uncommitted files."""
+    bench.run(["git", "init", "-q", str(bench.home)])
+    for name in map(str, range(count)):
+        with _open(bench, name) as file:
+            file.truncate(size)
+    return [_DESCRIBE_WORKSPACE]
+
+
+def workspace_files(bench):
+    return _workspace(bench, 50_000, 1), "None"
+
+
+def workspace_file_of_20_gib(bench):
+    return _workspace(bench, 1, 20 << 30), "None"
+
+
+def workspace_just_within(bench):
+    return _workspace(bench, 1, 256 * MIB), "('"
 
 
 def event_line(bench):
@@ -212,12 +334,18 @@ def capped(bench, arguments):
         resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
         resource.setrlimit(resource.RLIMIT_CPU, (_CPU_SECONDS, _CPU_SECONDS))
 
-    with tempfile.TemporaryFile() as out:
+    input = bench.home / _INPUT
+    with tempfile.TemporaryFile() as out, open(input if input.exists() else os.devnull) as given:
         command = [*COMMAND, *arguments, "--no-daemon"]
-        process = subprocess.Popen(command, env=bench.env, stdout=out, stderr=out, preexec_fn=cap)
-        _, process.returncode, used = os.wait4(process.pid, 0)
+        if arguments == [_DESCRIBE_WORKSPACE]:
+            command = [sys.executable, "-c", *arguments]
+        streams = {"stdin": given, "stdout": out, "stderr": out}
+        process = subprocess.Popen(command, env=bench.env, preexec_fn=cap, **streams)
+        _, status, used = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
-        return used.ru_utime + used.ru_stime, used.ru_maxrss / 1000, out.read().decode()
+        printed = f"{out.read().decode()}exit status {process.returncode}"
+        return used.ru_utime + used.ru_stime, used.ru_maxrss / 1000, printed
 
 
 def main():
@@ -228,7 +356,7 @@ def main():
             with ProcessPoolExecutor(1) as pool:
                 (arguments, *expected), bench.env = pool.submit(prepared, name, bench).result()
             seconds, megabytes, printed = capped(bench, arguments)
-        passed = all(each in printed for each in expected)
+        passed = all(text in printed for text in expected)
         failures += not passed
         verdict = "ok" if passed else f"FAILED: {printed[-300:]}"
         print(f"{name:28} {seconds:5.1f} s {megabytes:5.0f} MB  {verdict}", flush=True)
