@@ -1,8 +1,9 @@
-"""How soon the dashboard is drawn and updated, and what it costs while nothing happens.
+"""Time how soon the dashboard is drawn and updated, and what it costs while nothing happens.
 
-    python benchmarks/page.py HOME [--repeats 7] [--idle 120]
+    python benchmarks/page.py HOME [--repeats 7] [--idle 120] [--sessions 0]
 
-HOME holds the logs, and is only read. It needs `chromium` on PATH. The exit status is 1 if a
+HOME holds the logs, and is only read; real_history.py writes a suitable one. `--sessions` adds that
+many short sessions in a scratch folder. It needs `chromium` on PATH. The exit status is 1 if a
 figure misses its limit.
 """
 
@@ -23,92 +24,146 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from agentteam.core import clock
 
-DRAWN = '#timeline svg .bar[d^="M"]'
+SETTLED = 'main[aria-busy="false"]'
+OVERVIEW = '#timeline svg .bar[d^="M"]'
+SESSION = '#calls svg .bar[d^="M"]'
+SESSIONS = f"{SETTLED} #sessions tbody a"
 CALLS = '.tiles [data-figure="calls"] data'
-# Resolves with the time of the frame after the one in which the selector first matches.
+# Does the action, and resolves with the time of the frame after the selector first matches.
 PAINTED = """selector => new Promise(resolve => {
+    %s;
     const look = () => requestAnimationFrame(
         document.querySelector(selector) ? () => resolve(Date.now()) : look);
     look();
 })"""
+SEARCH = """const box = document.querySelector("input[type=search]");
+    box.value = "e";
+    box.dispatchEvent(new Event("input"));
+    box.dispatchEvent(new Event("change"))"""
 
 
-def command(home: Path, state: Path, *words: str) -> str:
-    return subprocess.run(
-        [sys.executable, "-P", "-m", "agentteam.cli", "token", *words],
-        env={"HOME": str(home), "AGENTTEAM_HOME": str(state), "PATH": "/usr/bin:/bin"},
-        capture_output=True,
-        check=True,
-        text=True,
-    ).stdout
+def click(selector: str) -> str:
+    return f"document.querySelector({json.dumps(selector)}).click()"
 
 
-def first_draw(browser: Browser, link: str, query: str) -> tuple[Page, float]:
-    """In a new profile, from asking for the link to the painted chart."""
-    page = browser.new_page()
-    page.wait_for_timeout(1000)  # starting a profile is not the page's work
-    began = clock.now()
-    page.goto(link.replace("#", f"?{query}#"), wait_until="commit")
-    return page, page.evaluate(PAINTED, DRAWN) - began
-
-
-def live_update(page: Page, log: Path) -> float:
-    calls = int(page.locator(CALLS).get_attribute("value") or 0)
-    usage = {"input_tokens": 100, "output_tokens": 10}
-    message = {"id": f"m{calls}", "model": "m", "stop_reason": "end_turn", "usage": usage}
-    about = {"sessionId": "live", "cwd": "/live", "version": "2.1.358", "requestId": f"r{calls}"}
-    page.wait_for_timeout(1500)
-    began = clock.now()
-    record = {"type": "assistant", "timestamp": clock.iso(began), "message": message, **about}
-    with log.open("a") as file:
+def write_call(scratch: Path, session: str, number: int) -> None:
+    """Append one call, made now, to a Claude Code log."""
+    usage = {"input_tokens": 100 + number, "output_tokens": 10}
+    name = f"{session}-{number}"
+    message = {"id": name, "model": "claude-sonnet-4-5", "stop_reason": "end_turn", "usage": usage}
+    about = {"sessionId": session, "cwd": "/live", "version": "2.1.358", "requestId": name}
+    record = {"type": "assistant", "timestamp": clock.iso(clock.now()), "message": message, **about}
+    with (scratch / f".claude/projects/live/{session}.jsonl").open("a") as file:
         print(json.dumps(record), file=file)
-    return float(page.evaluate(PAINTED, f'{CALLS}[value="{calls + 1}"]') - began)
 
 
-def busy_percent(groups: list[list[psutil.Process]], wait: Callable[[], None]) -> list[float]:
-    def used() -> list[float]:
-        return [sum(sum(each.cpu_times()[:2]) for each in group) for group in groups]
+class Bench:
+    """A warm daemon that follows HOME and a scratch home, and a browser."""
 
-    before, began = used(), time.monotonic()
-    wait()
-    elapsed = time.monotonic() - began
-    return [100 * (end - start) / elapsed for start, end in zip(before, used(), strict=True)]
+    def __init__(self, browser: Browser, scratch: Path) -> None:
+        self.browser, self.scratch = browser, scratch
+        self.timings: dict[tuple[str, int], list[tuple[float, float]]] = {}
 
+    def command(self, *words: str, home: Path | None = None) -> str:
+        state = self.scratch / "state"
+        return subprocess.run(
+            [sys.executable, "-P", "-m", "agentteam.cli", "token", *words],
+            env={"HOME": str(home or self.scratch), "AGENTTEAM_HOME": str(state)},
+            capture_output=True,
+            check=True,
+            text=True,
+        ).stdout
 
-def measure(browser: Browser, scratch: Path, args: argparse.Namespace) -> bool:
-    state, log = scratch / "state", scratch / ".claude/projects/live/live.jsonl"
-    log.parent.mkdir(parents=True)
-    log.touch()
-    command(args.home.absolute(), state, "analyze")  # imports the history, with detail on
-    daemon = psutil.Process(
-        json.loads(command(scratch, state, "daemon", "status", "--json"))["pid"]
-    )
+    def warm_up(self, home: Path, sessions: int) -> None:
+        (self.scratch / ".claude/projects/live").mkdir(parents=True)
+        for number in range(sessions + 1):
+            write_call(self.scratch, f"session-{number}", 0)
+        self.command("usage", home=home)
+        self.command("explain", "--all")
+        self.daemon = psutil.Process(json.loads(self.command("daemon", "status", "--json"))["pid"])
+        while self.daemon.cpu_percent(1) > 10:  # it looks for cache misses after an import
+            pass
 
-    def opened(query: str) -> tuple[Page, float]:
-        return first_draw(browser, command(scratch, state, "ui", "--no-browser").strip(), query)
+    def time(self, name: str, limit: int, painted_at: Callable[[], int]) -> None:
+        """Note the milliseconds until `painted_at` says, and the daemon's CPU meanwhile."""
+        began, used = clock.now(), cpu_seconds([self.daemon])
+        elapsed = painted_at() - began
+        timing = elapsed, 1000 * (cpu_seconds([self.daemon]) - used)
+        self.timings.setdefault((name, limit), []).append(timing)
 
-    def draw_time(query: str) -> float:
-        page, milliseconds = opened(query)
+    def time_action(self, page: Page, name: str, limit: int, action: str, selector: str) -> None:
+        page.wait_for_selector(SETTLED)
+        self.time(name, limit, lambda: page.evaluate(PAINTED % action, selector))
+
+    def open_overview(self, span: str) -> Page:
+        """Open the link in a new browser profile, and time it up to the painted chart."""
+        link = self.command("ui", "--no-browser").strip().replace("#", f"?range={span}#")
+        page = self.browser.new_page()
+        page.wait_for_timeout(1000)  # starting a profile is not the page's work
+
+        def opened() -> int:
+            page.goto(link, wait_until="commit")
+            return int(page.evaluate(PAINTED % "", OVERVIEW))
+
+        self.time(f"overview, {span}", 1000, opened)
+        return page
+
+    def browse(self) -> None:
+        """Open the overview of each range, and from the last the sessions and the dearest one."""
+        for span in ("7d", "30d"):
+            self.open_overview(span).close()
+        page = self.open_overview("all")
+        self.time_action(page, "dearest session", 500, click("#sessions tbody a"), SESSION)
+        self.time_action(page, "sessions, all", 1000, click('nav [href*="sessions"]'), SESSIONS)
+        self.time_action(page, "sessions, sorted", 1000, click("th:nth-child(3) button"), SESSIONS)
+        self.time_action(page, "sessions, searched", 1000, SEARCH, SESSIONS)
         page.close()
-        return milliseconds
 
-    timings = {
-        f"first draw, {span}": [draw_time(f"range={span}") for _ in range(args.repeats)]
-        for span in ("7d", "30d", "all")
-    }
-    page, _ = opened("range=7d")
-    timings["appended line shown"] = [live_update(page, log) for _ in range(args.repeats)]
-    for name, times in timings.items():
-        print(f"{name:22}{statistics.median(times):6.0f} ms   (worst {max(times):.0f}, limit 1000)")
+    def append_line(self, page: Page) -> None:
+        calls = int(page.locator(CALLS).get_attribute("value") or 0)
+        page.wait_for_timeout(2500)
+
+        def shown() -> int:
+            write_call(self.scratch, "session-0", calls)
+            return int(page.evaluate(PAINTED % "", f'{CALLS}[value="{calls + 1}"]'))
+
+        self.time("appended line shown", 1000, shown)
+
+    def idle_percent(self, page: Page, seconds: int) -> list[float]:
+        """Return the share of a core that the daemon and the browser use beside an open page."""
+        page.wait_for_timeout(20_000)  # a browser has chores of its own after it starts
+        found = self.browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")
+        groups = [self.daemon], [psutil.Process(about["id"]) for about in found["processInfo"]]
+        before, began = list(map(cpu_seconds, groups)), time.monotonic()
+        page.wait_for_timeout(1000 * seconds)
+        elapsed, after = time.monotonic() - began, map(cpu_seconds, groups)
+        return [100 * (end - start) / elapsed for start, end in zip(before, after, strict=True)]
+
+
+def cpu_seconds(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
+
+
+def measure(bench: Bench, args: argparse.Namespace) -> bool:
+    """Print the figures, and return whether any misses its limit."""
+    bench.warm_up(args.home.absolute(), args.sessions)
+    for _ in range(args.repeats):
+        bench.browse()
+    page, missed = bench.open_overview("7d"), False
+    for _ in range(args.repeats):
+        bench.append_line(page)
+    for (name, limit), timings in bench.timings.items():
+        times, cpu = zip(*timings, strict=True)
+        missed |= statistics.median(times) >= limit
+        notes = f"worst {max(times):.0f}, limit {limit}; daemon's CPU {statistics.median(cpu):.0f}"
+        print(f"{name:22}{statistics.median(times):6.0f} ms   ({notes})")
     print(f"{'load average':22}{os.getloadavg()[0]:6.1f}      (on {os.cpu_count()} cores)")
-
-    page.wait_for_timeout(20_000)  # a browser has chores of its own after it starts
-    processes = browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]
-    groups = [[daemon], [psutil.Process(each["id"]) for each in processes]]
-    ours, browsers = busy_percent(groups, lambda: page.wait_for_timeout(1000 * args.idle))
-    cost = ours + browsers
-    print(f"{'idle, of one core':22}{cost:6.2f} %    (daemon {ours:.2f}, browser {browsers:.2f})")
-    return cost >= 1 or any(statistics.median(times) >= 1000 for times in timings.values())
+    if args.idle:
+        daemon, browser = bench.idle_percent(page, args.idle)
+        missed |= daemon + browser >= 1
+        notes = f"daemon {daemon:.2f}, browser {browser:.2f}"
+        print(f"{'idle, of one core':22}{daemon + browser:6.2f} %    ({notes})")
+    return missed
 
 
 def main() -> int:
@@ -116,6 +171,7 @@ def main() -> int:
     parser.add_argument("home", type=Path, metavar="HOME")
     parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--idle", type=int, default=120, metavar="SECONDS")
+    parser.add_argument("--sessions", type=int, default=0)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         browser = playwright.chromium.launch(
@@ -123,11 +179,12 @@ def main() -> int:
             args=["--disable-gpu", "--disable-quic"],
             env={"HOME": folder, "PATH": "/usr/bin:/bin"},
         )
+        bench = Bench(browser, Path(folder))
         try:
-            return measure(browser, Path(folder), args)
+            return measure(bench, args)
         finally:
             browser.close()
-            command(Path(folder), Path(folder, "state"), "daemon", "stop")
+            bench.command("daemon", "stop")
 
 
 if __name__ == "__main__":

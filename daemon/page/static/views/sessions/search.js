@@ -14,13 +14,16 @@ export const searchText = () => memory().search?.trim() || undefined;
 
 export function searchBox() {
   const remembered = memory();
+  const search = () => {
+    clearTimeout(timer);
+    if (remembered.search === remembered.typed) return;
+    remembered.search = remembered.typed;
+    reload();
+  };
   const oninput = ({ target }) => {
     remembered.typed = target.value;
     clearTimeout(timer);
-    timer = setTimeout(() => {
-      remembered.search = remembered.typed;
-      reload();
-    }, PAUSE_MS);
+    timer = setTimeout(search, PAUSE_MS);
   };
   return h("input.search", {
     type: "search",
@@ -32,5 +35,6 @@ export function searchBox() {
     disabled: heartbeat.lost,
     value: remembered.typed,
     oninput,
+    onchange: search, // Enter does not wait for the pause
   });
 }
