@@ -79,10 +79,11 @@ class Bench:
         for number in range(sessions + 1):
             write_call(self.scratch, f"session-{number}", 0)
         self.command("usage", home=home)
-        self.command("explain", "--all")
         self.daemon = psutil.Process(json.loads(self.command("daemon", "status", "--json"))["pid"])
-        while self.daemon.cpu_percent(1) > 10:  # it looks for cache misses after an import
+        while self.daemon.cpu_percent(4) > 2:  # it looks for cache misses after an import
             pass
+        for span in ("--all", "--since=30d", "--since=7d"):
+            self.command("explain", span)
 
     def time(self, name: str, limit: int, painted_at: Callable[[], int]) -> None:
         """Note the milliseconds until `painted_at` says, and the daemon's CPU meanwhile."""
@@ -113,6 +114,7 @@ class Bench:
         for span in ("7d", "30d"):
             self.open_overview(span).close()
         page = self.open_overview("all")
+        page.wait_for_timeout(1000)  # a reader looks before clicking
         self.time_action(page, "dearest session", 500, click("#sessions tbody a"), SESSION)
         self.time_action(page, "sessions, all", 1000, click('nav [href*="sessions"]'), SESSIONS)
         self.time_action(page, "sessions, sorted", 1000, click("th:nth-child(3) button"), SESSIONS)

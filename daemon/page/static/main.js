@@ -9,9 +9,10 @@ import { arrive, leaveEntry, withoutLosingFocus, withoutMoving } from "./navigat
 import { header } from "./shell/header.js";
 import { daemonNotice, failureNotice, loadingNotice } from "./shell/notices.js";
 import { preferences } from "./shell/preferences.js";
-import { viewAt } from "./views/index.js";
+import { importAllViews, importView, viewAt } from "./views/index.js";
 
 const RETRY_MS = 4000;
+const AFTER_FIRST_PAINT_MS = 200;
 
 let shown = {}; // what was last loaded: its view, place and subject, with a value or a failure
 let latestLoad, timer;
@@ -54,6 +55,7 @@ function draw() {
 
 async function load() {
   const place = (latestLoad = here());
+  if ((await attempt(importView(place))).failure) return;
   const [view, subject] = [viewAt(place), subjectOf(place)];
   const { value, failure } = await attempt(view.load(queryAt(place), place));
   if (place !== latestLoad) return;
@@ -64,7 +66,8 @@ async function load() {
   if (wasAskedFor) releaseRows();
   if (wasAskedFor || !previous.view) draw();
   else withoutMoving(draw);
-  if (previous.view && previous.view !== view) arrive();
+  if (!previous.view) setTimeout(() => attempt(importAllViews()), AFTER_FIRST_PAINT_MS);
+  else if (previous.view !== view) arrive();
   refreshIn(failure ? failure.status !== 400 && RETRY_MS : view.refreshAfter?.(value));
 }
 
@@ -120,5 +123,6 @@ async function useLink() {
 }
 
 draw();
+attempt(importView(here())).then(draw);
 await useLink();
 follow({ onNewData: refresh, onNewState: () => withoutMoving(draw) });

@@ -6,18 +6,35 @@
 //   toolbar(place)        optional: controls that stay in view while it loads
 //   refreshAfter(data)    optional: milliseconds until its data is old, though no log has changed
 
-import * as causes from "./causes/causes.js";
-import * as compare from "./compare/compare.js";
-import * as now from "./now/now.js";
-import * as overview from "./overview/overview.js";
-import * as collection from "./runs/collection.js";
-import * as run from "./runs/run.js";
-import * as runs from "./runs/runs.js";
-import * as session from "./session/session.js";
-import * as sessions from "./sessions/sessions.js";
+import { Failure } from "../daemon/api.js";
 
-const VIEWS = new Map(
-  Object.entries({ overview, sessions, session, causes, now, compare, runs, run, collection }),
-);
+const PATHS = {
+  overview: "./overview/overview.js",
+  sessions: "./sessions/sessions.js",
+  session: "./session/session.js",
+  causes: "./causes/causes.js",
+  now: "./now/now.js",
+  compare: "./compare/compare.js",
+  runs: "./runs/runs.js",
+  run: "./runs/run.js",
+  collection: "./runs/collection.js",
+};
+const NOT_IMPORTED = { title: "Loading" };
+const imported = new Map();
 
-export const viewAt = (place) => VIEWS.get(place.view) ?? overview;
+const nameAt = ({ view }) => (Object.hasOwn(PATHS, view) ? view : "overview");
+
+export const viewAt = (place) => imported.get(nameAt(place)) ?? NOT_IMPORTED;
+
+/** Fetches the code of a place's view. The first view is drawn without waiting for the others. */
+export async function importView(place) {
+  const name = nameAt(place);
+  try {
+    if (!imported.has(name)) imported.set(name, await import(PATHS[name]));
+  } catch (error) {
+    throw error instanceof TypeError ? new Failure(0, error.message) : error;
+  }
+}
+
+export const importAllViews = () =>
+  Promise.all(Object.keys(PATHS).map((view) => importView({ view })));
