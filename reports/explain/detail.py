@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from agentteam.core import limits
 from agentteam.core.clock import iso
-from agentteam.core.model.quality import Flag
+from agentteam.core.model.quality import GAPS, NOT_FINAL, Flag
 from agentteam.core.model.timeline import Item
+from agentteam.reports.usage.quality import figures_cut_by
 
 from . import parts
 from .attribution import Span
@@ -66,7 +68,15 @@ def _calls(priced: ConversationCosts) -> Iterator[Call]:
                 for span in new[:_ENTRIES]
             ],
             miss=_miss(priced, index),
+            limited=_lower_bounds(call.flags & NOT_FINAL),
         )
+
+
+@cache
+def _lower_bounds(flags: int) -> list[str]:
+    """Return the figures of a call that these flags make lower bounds."""
+    cut = {key for bit, gap in GAPS.items() if flags & bit for key in figures_cut_by(gap.code)}
+    return [key for key in ("input", "cacheRead", "output", "costUsd") if key in cut]
 
 
 def _miss(priced: ConversationCosts, index: int) -> CallMiss | None:
@@ -112,8 +122,10 @@ def _name(item: Item, priced: ConversationCosts) -> str:
 
 def _subagent(priced: ConversationCosts) -> Subagent:
     conversation, calls, total = priced.conversation, list(filter(None, priced.calls)), Amount()
+    limited = set[str]()
     for call, cost in calls:
         total.add(call.input, cost.usd)
+        limited.update(_lower_bounds(call.flags & NOT_FINAL), ["costUsd"] * (cost.usd is None))
     return Subagent(
         id=conversation.subagent_id,
         type=conversation.subagent_type or None,
@@ -123,4 +135,5 @@ def _subagent(priced: ConversationCosts) -> Subagent:
         input=total.tokens,
         output=sum(call.output for call, _ in calls),
         cost_usd=rounded(total.usd),
+        limited=sorted(limited - {"cacheRead"}),
     )

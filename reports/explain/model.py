@@ -167,6 +167,7 @@ class Call(_Model, kw_only=True):
     parts: dict[str, int]  # its input, by part
     entered: list[Entry]
     miss: CallMiss | None
+    limited: list[str] = []  # lower bounds, because the log has no final numbers
 
 
 class Addition(_Model, kw_only=True):
@@ -191,6 +192,7 @@ class Subagent(_Model, kw_only=True):
     input: int
     output: int
     cost_usd: float | None
+    limited: list[str] = []
 
 
 class Previous(_Model, kw_only=True):

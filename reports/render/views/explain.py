@@ -202,7 +202,7 @@ def _subagents(report: Explanation) -> Iterator[Element]:
                 UserText(found.type or "unnamed"),
                 UserText(found.title),
                 Count(found.calls),
-                Dollars(found.cost_usd),
+                Dollars(found.cost_usd, "costUsd" in found.limited),
             ]
         )
         for found in subagents[: 2 * _DETAIL_ROWS]
