@@ -1,5 +1,6 @@
 """What a page needs once: the words and thresholds that it shares with the commands."""
 
+from agentteam.core.version import VERSION
 from agentteam.daemon.operations import Caller
 from agentteam.daemon.operations.operation import Nothing
 from agentteam.daemon.page.sample import is_sample
@@ -25,6 +26,7 @@ _BRIEF_CAUSES: dict[Cause, str] = {
 
 def describe(service: Service, request: Nothing, caller: Caller) -> dict[str, object]:
     return {
+        "release": VERSION,
         "sample": is_sample(service.folder),
         "manyCalls": MANY_CALLS,
         "largeCall": LARGE_CALL,

@@ -60,12 +60,18 @@ def test_a_session_leads_with_its_sub_agents_cost_and_its_true_start(host, visit
 
 def test_q2_a_killed_session_shows_its_lower_bounds(host, visitor):
     recent().prompt().answer().answer(stop=None).write(host)
+    for helper, stop in (("cut", None), ("whole", "end_turn")):
+        recent(agentId=helper, isSidechain=True).prompt(helper).answer(stop=stop).write(host)
     page = visitor.open(link_of(host), "view=sessions")
     expect(page.locator('#sessions tbody [data-figure="costUsd"]')).to_contain_text("≥")
     open_session(page)
     for name in ("costUsd", "output"):
         expect(tile(page, name)).to_contain_text("≥")
     expect(tile(page, "input")).not_to_contain_text("≥")
+    expect(page.locator("#call .mark")).to_have_count(2)
+    expect(click(page, "button", "Previous call").locator("#call .mark")).to_have_count(0)
+    marked = page.locator("#subagents tbody tr:has(.mark) a")
+    expect(marked).to_have_text(["cut"])
     page.locator(".tile .flag").first.focus()
     expect(page.locator("#tooltip")).to_contain_text("before its response ended")
     expect(page.locator("#quality")).to_contain_text("before its response ended")

@@ -96,7 +96,7 @@ def test_the_overview_equals_explain_and_usage(history, visitor):
     dearest = [part(session, "costUsd") for session in explained["sessions"][:6]]
     assert [shown for _, shown in rows(page, "#sessions")] == dearest
     top = [worth(finding) for finding in explained["findings"][:3]]
-    assert top and [shown for _, shown in rows(page, "#findings li")] == top
+    assert top and [shown for _, shown in rows(page, "#findings ol > li")] == top
     assert rows(show_all(page, "#breakdown"), "#breakdown") == [
         (row["model"], part(row, "costUsd", "total", "cacheHitRate"))
         for row in sorted(usage["rows"], key=lambda row: -(row["costUsd"] or -1))
@@ -181,7 +181,7 @@ def test_where_it_went_opens_down_to_sessions(history, visitor):
     findings, unused = explained["findings"], explained["neverUsed"]
     assert [shown for _, shown in rows(page, "#findings ol > li")] == list(map(worth, findings))
     expect(page.locator("#unused h2")).to_contain_text(f"({len(unused)})")
-    expect(page.locator("#unused li:visible")).to_have_count(len(unused))
+    expect(show_all(page, "#unused").locator("#unused li:visible")).to_have_count(len(unused))
     click(page, "button", "Evidence")
     expect(page.locator(".evidence a")).to_have_count(len(findings[0]["sessions"]))
     visitor.context.grant_permissions(["clipboard-read", "clipboard-write"])
@@ -199,7 +199,10 @@ def test_where_it_went_opens_down_to_sessions(history, visitor):
 def test_now_equals_status(history, visitor):
     page = visitor.open(link_of(history), "view=now")
     status = as_printed(history, page)
-    assert figures(page.locator(".tiles")) == part(status["today"], *TILES)
+    if status["today"]["total"]:
+        expect_totals(page, status["today"])
+    else:
+        expect(page.locator("main")).to_contain_text("No usage so far")
     assert [part(shown, "costUsd", "used") for _, shown in rows(page, "#active")] == [
         {"costUsd": session["costUsd"], "used": session["context"]["used"]}
         for session in status["sessions"]

@@ -8,15 +8,21 @@ const MARGIN = { left: 46, right: 4, top: 50, bottom: 24 };
 const LETTER_PX = 6.4; // the mean width of a label's letters
 const LEAST_LABELLED_PX = 12; // the height of a band that can hold a label
 const SNAP_PX = 14;
+// The outline of each kind of mark, from its lowest point, for a half width.
+const SIGNS = {
+  miss: (half) => `l${-half} ${-2 * half}h${2 * half}z`,
+  compaction: (half) => `l${-half} ${-half} ${half} ${-half} ${half} ${half}z`,
+};
 
 /**
  * Describes the chart.
  *
  * `series` have a `colour` and `values`, the lowest first. One with a `label` is outlined and named
- * in place, and one that is `dimmed` is drawn faintly. `marks` have an `index`, a `kind` ("miss" or
- * "compaction") and the `lines` of a label, the most important first. The rest is for `chart` and the scales.
+ * in place, and one that is `dimmed` is drawn faintly. `marks` have an `index`, a `kind` and the
+ * `lines` of a label, the most important first. `spiky` says that single calls stand out, and must
+ * show even if they are narrower than a pixel. The rest is for `chart` and the scales.
  */
-export function callChart(title, { count, series, marks, axis, chosen, ...actions }) {
+export function callChart(title, { count, series, marks, spiky, axis, chosen, ...actions }) {
   const heights = stackHeights(series, count);
 
   function plot(edges) {
@@ -47,7 +53,13 @@ export function callChart(title, { count, series, marks, axis, chosen, ...action
       highlight: scale.highlight,
     };
   }
-  return chart("calls", title, { count, margin: MARGIN, plot, chosen, ...actions });
+  return chart(spiky ? "calls spiky" : "calls", title, {
+    count,
+    margin: MARGIN,
+    plot,
+    chosen,
+    ...actions,
+  });
 }
 
 /** Gives each series its `floors` and `ceilings` in the stack. */
@@ -109,32 +121,39 @@ function bandLabel({ label, values, floors, ceilings }, { x, slot }, y) {
   return h("text.on-band", place, label(room));
 }
 
-/** Draws each mark in the lane above the plot, with its label where no dearer mark has one. */
-function markShapes(marks, { right, top }, x, stackTop) {
+/** Returns the labels of the marks, by mark. One is left out where a dearer mark's label stands. */
+function markLabels(marks, { right, top }, x) {
   const taken = [];
-  const labelOf = ({ index, kind, lines }) => {
+  const labels = new Map();
+  for (const mark of marks) {
+    const { index, kind, lines } = mark;
     const half = (Math.max(...lines.map((line) => line.length)) * LETTER_PX) / 2;
     const middle = Math.max(half, Math.min(x(index), right - half));
-    if (taken.some(([from, to]) => middle + half + 4 > from && middle - half - 4 < to)) return null;
+    if (taken.some(([from, to]) => middle + half + 4 > from && middle - half - 4 < to)) continue;
     taken.push([middle - half, middle + half]);
-    return lines.map((line, row) => {
+    const text = (line, row) => {
       const y = top - 23 - 13 * (lines.length - 1 - row);
       return h("text", { class: !row && kind, x: middle, y, "text-anchor": "middle" }, line);
-    });
-  };
-  const SIGNS = { miss: "l-5-10h10z", compaction: "l-5.5-5.5 5.5-5.5 5.5 5.5z" };
-  const shapes = Object.entries(SIGNS).map(([kind, sign]) => {
-    const indexes = marks.filter((mark) => mark.kind === kind).map((mark) => mark.index);
-    const stem = (index) => `M${x(index)} ${top - 8}V${stackTop(index)}`;
+    };
+    labels.set(mark, lines.map(text));
+  }
+  return labels;
+}
+
+/** Draws the marks in the lane above the plot. Those with a label are the larger. */
+function markShapes(marks, edges, x, stackTop) {
+  const labels = markLabels(marks, edges, x);
+  const shapes = Object.entries(SIGNS).map(([kind, outline]) => {
+    const alike = marks.filter((mark) => mark.kind === kind);
+    const stem = ({ index }) => `M${x(index)} ${edges.top - 8}V${stackTop(index)}`;
+    const sign = (mark) =>
+      `M${x(mark.index)} ${edges.top - 7}${outline(labels.has(mark) ? 5.5 : 3)}`;
     return [
-      h("path.stem", { class: kind, d: indexes.map(stem).join("") }),
-      h("path.sign", {
-        class: kind,
-        d: indexes.map((index) => `M${x(index)} ${top - 7}${sign}`).join(""),
-      }),
+      h("path.stem", { class: kind, d: alike.map(stem).join("") }),
+      h("path.sign", { class: kind, d: alike.map(sign).join("") }),
     ];
   });
-  return [shapes, marks.map(labelOf)];
+  return [shapes, [...labels.values()]];
 }
 
 function chosenShape(middle, slot, { top, bottom }) {

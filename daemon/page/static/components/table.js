@@ -68,7 +68,7 @@ export function table({ id, label, columns, rows, keyOf, order, total, length = 
 const classOf = ({ text, optional }) => `${text ? "text" : "number"} ${optional ? "optional" : ""}`;
 
 /** Describes the button that lengthens a list. It stays at the end, so that it keeps the focus. */
-function showMore(id, shown, all) {
+export function showMore(id, shown, all) {
   const onclick = () => {
     memory()[`${id} length`] = shown + MORE;
     reload();

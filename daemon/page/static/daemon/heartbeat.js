@@ -45,6 +45,8 @@ async function listen(interrupted) {
       ask(`heartbeat?seen=${document.hidden ? "" : seen}`, {}, options),
       seen ? {} : ask("about", {}, options),
     ]);
+    // After an upgrade, the daemon needs the page that came with it.
+    if (about.release && shared.release && shared.release !== about.release) location.reload();
     Object.assign(about, shared);
     return beat;
   } finally {

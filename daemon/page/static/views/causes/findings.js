@@ -8,12 +8,12 @@ import { steady } from "../../components/steady.js";
 import { h } from "../../core/dom.js";
 import { reload } from "../../core/events.js";
 import { counted, money } from "../../core/format.js";
+import { about } from "../../daemon/heartbeat.js";
 import { link, memory } from "../../navigation/place.js";
 import { sessionLink } from "../sessions/table.js";
 
 const TOP = 3;
 const NAMES_SHOWN = 3;
-const LONGEST_NAME = 70;
 const TITLE = "What to change";
 
 const keyOf = ({ kind, subject, runtime }) => `${kind} ${subject} ${runtime}`;
@@ -62,8 +62,9 @@ function findingList(findings, leastSavingUsd, most, details) {
     h(
       "li",
       { key: keyOf(finding) },
-      h("h3", { title: finding.names.join(", ") }, heading(finding)),
+      h("h3", {}, finding.title, h("span.note", {}, " · ", about.labels.runtimes[finding.runtime])),
       worth(finding),
+      subjects(finding),
       h("p", {}, finding.action),
       finding.copy && copyable(finding.copy),
       details(finding),
@@ -71,13 +72,12 @@ function findingList(findings, leastSavingUsd, most, details) {
   return h("ol.findings", props, rows.slice(0, most).map(item));
 }
 
-const shortened = (name) => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name);
-
-function heading({ title, names }) {
-  const more = names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "";
-  return names.length
-    ? `${title}: ${names.slice(0, NAMES_SHOWN).map(shortened).join(", ")}${more}`
-    : title;
+/** Describes the files, servers or commands that a finding is about. */
+function subjects({ names }) {
+  const more =
+    names.length > NAMES_SHOWN && h("li.note", {}, `and ${names.length - NAMES_SHOWN} more`);
+  const shown = names.slice(0, NAMES_SHOWN).map((name) => h("li.tag", {}, clipped(name)));
+  return names.length > 0 && h("ul.tags", {}, shown, more);
 }
 
 function worth(finding) {

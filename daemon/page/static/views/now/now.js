@@ -25,7 +25,7 @@ export const refreshAfter = ({ sessions }) => sessions.length > 0 && 30_000;
 export function draw({ at, today, sessions, limits, budgets, dataQuality }) {
   return [
     h("h1", {}, "Today"),
-    totalTiles({ totals: today, dataQuality }, {}),
+    today.total ? totalTiles({ totals: today, dataQuality }, {}) : nothing("No usage so far."),
     activeCard(sessions, at),
     limits.length > 0 &&
       h(

@@ -6,7 +6,7 @@ import { figure } from "../../components/figures.js";
 import { swatch } from "../../components/meters.js";
 import { clipped } from "../../components/names.js";
 import { h } from "../../core/dom.js";
-import { capitalized, duration, instant, whole } from "../../core/format.js";
+import { capitalized, duration, instant, money, whole } from "../../core/format.js";
 import { WHOLE, adjust } from "./conversations.js";
 
 /** Words the cause of a miss, with the length of the pause if that was the cause. */
@@ -23,7 +23,16 @@ export function callPanel({ conversation: { calls }, chosen, from, to }, partNam
   const misses = calls.flatMap(({ miss }, at) => (miss ? [at] : []));
   const nextMiss = choose(misses.find((at) => at > index) ?? misses[0]);
   const measure = (title, name) =>
-    h("div", {}, h("dt", {}, title), h("dd", {}, figure(call, name)));
+    h(
+      "div",
+      {},
+      h("dt", {}, title),
+      h(
+        "dd",
+        {},
+        figure(call, name, name === "costUsd" ? { format: (usd) => money(usd, true) } : {}),
+      ),
+    );
   return h(
     "aside.call",
     { id: "call", "aria-label": "The chosen call" },

@@ -3,7 +3,7 @@
 import { callChart } from "../../charts/calls.js";
 import { card, nothing } from "../../components/cards.js";
 import { choices, iconButton, select } from "../../components/controls.js";
-import { badge, flagsOn, noteworthy } from "../../components/figures.js";
+import { badge, figure, flagsOn, noteworthy } from "../../components/figures.js";
 import { legend } from "../../components/meters.js";
 import { tipRow } from "../../components/tooltip.js";
 import { h } from "../../core/dom.js";
@@ -87,6 +87,7 @@ function chartOf(mode, layers, { conversation, chosen, from, to }) {
     count: to - from + 1,
     series,
     marks: marksOf(conversation.calls.slice(from, to + 1)),
+    spiky: mode !== "context",
     axis: {
       label: (index) => whole(number(index)),
       ordinal: number,
@@ -126,7 +127,7 @@ function callTip(calls, index, layers, format) {
       "div.tip-total",
       {},
       tipRow("Input", whole(input)),
-      costUsd != null && tipRow("Cost", money(costUsd, true)),
+      costUsd != null && tipRow("Cost", figure(calls[index], "costUsd")),
     ),
   ];
 }

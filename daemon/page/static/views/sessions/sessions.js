@@ -58,7 +58,7 @@ export function draw({ report: found, rows, count, request, searched }, place) {
       found.totals.costUsd != null && [", ", figure(found.totals, "costUsd")],
     ],
     note: "Each with its sub-agents, and only its calls in this range.",
-    actions: choices("First", ORDERS, place.sort ?? TABLE.order, (sort) =>
+    actions: choices("Order", ORDERS, place.sort ?? TABLE.order, (sort) =>
       go({ sort }, { replace: true }),
     ),
   };
