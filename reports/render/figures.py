@@ -1,4 +1,4 @@
-"""Formats figures and times for people. daemon/page/static/format.js does the same for the page."""
+"""Formats figures and times for people. The page does the same in its core/format.js."""
 
 from collections.abc import Callable
 from datetime import datetime, tzinfo

@@ -5,7 +5,10 @@ export const OTHER = "other";
 const ALL = Array.from({ length: COLOURS }, (_, index) => `series-${index}`);
 const given = {};
 
-/** Returns a function from a name of this kind to its CSS class. All but the first few share one. */
+/**
+ * Returns a function from a name of this kind to its CSS class. All but the first few share
+ * one.
+ */
 export function coloursOf(kind, ranked) {
   const known = (given[kind] ??= new Map());
   const shown = new Map();

@@ -9,7 +9,10 @@ import { OTHER } from "./colours.js";
 const MARGIN = { left: 46, right: 6, top: 22, bottom: 40 };
 const REACH = 28;
 
-/** Describes the chart. `points` have `calls`, `size` and `colour`; `many` and `large` divide it. */
+/**
+ * Describes the chart. `points` have `calls`, `size` and `colour`; `many` and `large` divide
+ * it.
+ */
 export function scatter(title, { points, many, large, tip, open }) {
   const across = bounds(
     points.map((point) => point.calls),
@@ -86,7 +89,10 @@ export function scatter(title, { points, many, large, tip, open }) {
   return chart("scatter", title, { count: points.length, margin: MARGIN, plot, tip, open });
 }
 
-/** Returns an axis's ends, with room for every value and for a corner on each side of the divide. */
+/**
+ * Returns an axis's ends, with room for every value and for a corner on each side of the
+ * divide.
+ */
 const bounds = (values, divide) => [
   Math.min(...values, divide / 3) / 1.3,
   Math.max(...values, divide * 3) * 1.3,

@@ -12,7 +12,8 @@ import * as sessions from "./sessions.js";
 export const title = "Compare";
 export const tab = "compare";
 
-// Each kind has `query(place)`, `load(query)`, `swap(place)`, `side(name, data)` and `picker(data)`.
+// Each kind has `query(place)`, `load(query)`, `swap(place)`, `side(name, data)` and
+// `picker(data)`.
 // Its data has a `comparison` once both sides are chosen, or else perhaps a `problem`.
 const KINDS = new Map(Object.entries({ sessions, runs, files }));
 const TITLES = { sessions: "Sessions", runs: "Runs", files: "Exported files" };

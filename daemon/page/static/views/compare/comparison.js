@@ -29,7 +29,10 @@ const isCost = (key) => /costUsd$/i.test(key);
 const flagsOf = (delta) =>
   !delta ? ABSENT : delta.approximate ? APPROXIMATE : delta.limited ? LOWER_BOUND : [];
 
-/** Returns the format for a delta's dollars. It has the decimals to show the change, as in `compare`. */
+/**
+ * Returns the format for a delta's dollars. It has the decimals to show the change, as in
+ * `compare`.
+ */
 function dollarsOf({ baseline, candidate, delta }) {
   if (Math.abs(delta) >= 0.1 || Math.max(baseline, candidate) >= 10) return money;
   return (value) => `${value < 0 ? "-" : ""}$${Math.abs(value).toFixed(4)}`;

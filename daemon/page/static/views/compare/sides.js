@@ -11,7 +11,7 @@ export const SIDES = {
   candidate: { title: "Candidate", meaning: "after it" },
 };
 
-export const sideTitle = (side) => [swatch(side), h("b", {}, SIDES[side].title)];
+const sideTitle = (side) => [swatch(side), h("b", {}, SIDES[side].title)];
 
 /** Describes one side. `tag` is its element, and `content` says what was chosen, or how to. */
 export const sideBox = (tag, side, props, ...content) =>

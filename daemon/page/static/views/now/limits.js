@@ -1,4 +1,5 @@
-// Draws subscription limits and budgets: in brief for the overview, and each limit with its history.
+// Draws subscription limits and budgets: in brief for the overview, and each limit with its
+// history.
 
 import { historyChart } from "../../charts/history.js";
 import { card } from "../../components/cards.js";
@@ -65,7 +66,10 @@ function budgetGauge(budget) {
   return gauge(`Budget · ${name}`, [amount("spentUsd"), ` of ${money(usd)}`], bar, notes);
 }
 
-/** Describes the current limits and the budgets, if there are any. They follow no range or filter. */
+/**
+ * Describes the current limits and the budgets, if there are any. They follow no range or
+ * filter.
+ */
 export function standingCard({ limits, budgets }) {
   const gauges = [
     ...limits.filter((limit) => limit.current).map(limitGauge),
