@@ -85,7 +85,7 @@ class Bench:
         path, stamp = self.home / logs.claude_path("appended"), iso(now())
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("a") as file:
-            file.write(lines([logs.answer(str(number), 0, (7, 0, 0, 3), timestamp=stamp)]))
+            file.write(lines([logs.answer(f"new{number}", 0, (7, 0, 0, 3), timestamp=stamp)]))
         for table, key in ((self.truth["runtimes"], "claude"), (self.truth["daily"], stamp[:10])):
             row = table.setdefault(key, dict.fromkeys(_FIELDS, 0))
             row["input"], row["output"] = row["input"] + 7, row["output"] + 3
@@ -132,6 +132,19 @@ def _link_or_copy(source, target):
 
 def median(measure, times):
     return statistics.median(measure() for _ in range(times))
+
+
+def cpu_seconds():
+    """The CPU time of the other processes in the namespace, with those that have ended."""
+    times = {process.pid: process.cpu_times() for process in psutil.process_iter()}
+    return sum(sum(of_one[:4]) for of_one in times.values()) - sum(times[os.getpid()][:2])
+
+
+def end_daemon(bench):
+    """Stop the daemon, and wait until nothing else runs in the namespace."""
+    bench.ours("daemon", "stop")
+    while set(psutil.pids()) - {1, os.getpid()}:
+        time.sleep(0.01)
 
 
 def peak_megabytes(work):

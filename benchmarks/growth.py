@@ -19,7 +19,16 @@ from contextlib import closing
 from pathlib import Path
 
 import psutil
-from bench import COMMAND, USAGE, Bench, enter_isolation, logs, peak_megabytes
+from bench import (
+    COMMAND,
+    USAGE,
+    Bench,
+    cpu_seconds,
+    end_daemon,
+    enter_isolation,
+    logs,
+    peak_megabytes,
+)
 
 from agentteam.core.clock import BUCKET, DAY, iso, now
 from agentteam.core.home.switch import Switch
@@ -48,7 +57,7 @@ _REPORTS = (
     "sessions",
     "explain",
 )
-_WHOLE_LOGS = ("sessions --all", "explain --all", "usage --all --by branch")
+_WHOLE_LOGS = ("sessions --all", "explain --all")
 
 
 def write_history(out, calls):
@@ -82,25 +91,12 @@ def write_history(out, calls):
     (out / "truth.json").write_text(json.dumps({"daily": daily, "runtimes": {}}))
 
 
-def spent():
-    """Return the CPU seconds of the commands that have ended, and of the running daemon."""
-    times = {process.pid: process.cpu_times() for process in psutil.process_iter()}
-    return sum(sum(of_one[:4]) for of_one in times.values()) - sum(times[os.getpid()][:2])
-
-
 def measure(name, work):
     """Print the time and the peak memory of some work, over all of the product's processes."""
-    began, cpu = time.perf_counter(), spent()
+    began, cpu = time.perf_counter(), cpu_seconds()
     peak = peak_megabytes(work)
-    cpu, seconds = spent() - cpu, time.perf_counter() - began
+    cpu, seconds = cpu_seconds() - cpu, time.perf_counter() - began
     print(f"| {name} | {seconds:.2f} | {cpu:.2f} | {peak:.0f} |", flush=True)
-
-
-def stop(bench):
-    """Stop the daemon, and wait until its process has gone."""
-    bench.ours("daemon", "stop")
-    while set(psutil.pids()) - {1, os.getpid()}:
-        time.sleep(0.01)
 
 
 def first_import(bench):
@@ -110,17 +106,17 @@ def first_import(bench):
     print(f"| the state: {bench.state_megabytes():.0f} MB | | | |")
 
 
-def reports(bench, commands=_REPORTS):
+def reports(bench, commands=_REPORTS, daemons=("asleep", "awake")):
     for command in commands:
-        stop(bench)
-        for daemon in ("asleep", "awake"):
+        end_daemon(bench)
+        for daemon in daemons:
             bench.append()
             (bench.home.parent / "truth.json").write_text(json.dumps(bench.truth))
             measure(f"`{command}`, {daemon}", lambda c=command: bench.ours(*c.split()))
 
 
 def whole_logs(bench):
-    reports(bench, _WHOLE_LOGS)
+    reports(bench, _WHOLE_LOGS, ["asleep"])
 
 
 def rebuilds(bench):
@@ -133,7 +129,7 @@ def rebuilds(bench):
         ("tsdb.sqlite is deleted", (bench.state / "tsdb.sqlite").unlink),
         ("state.sqlite is deleted", (bench.state / "state.sqlite").unlink),
     ):
-        stop(bench)
+        end_daemon(bench)
         fault()
         measure(name, bench.checked_usage)
 

@@ -22,7 +22,8 @@ class Query:
         reading = self._reader.read(Selection(measurement, start, end, wanted, self._left))
         self._left = max(self._left - sum(map(len, reading.series.values())), 0)
         self.truncated |= reading.truncated
-        return iter(reading.series.items())
+        series = dict(reading.series)  # emptied as it is read, as most callers make a copy
+        return ((labels, series.pop(labels)) for labels in list(series))
 
 
 def field_sums(samples: Sequence[Sample]) -> list[int]:
