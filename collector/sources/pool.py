@@ -46,8 +46,7 @@ def scan(jobs: list[Job], ctx: DecodeContext) -> Iterator[Batch]:
 
         def deal() -> None:
             for worker in workers:
-                # Near the end a long backlog would leave this process waiting.
-                while len(worker.backlog) < min(_BACKLOG, len(queue) // 16 + 1) and queue:
+                while queue and len(worker.backlog) < _backlog_for(len(queue)):
                     worker.send(_next_batch(queue), ctx)
 
         deal()
@@ -63,6 +62,15 @@ def scan(jobs: list[Job], ctx: DecodeContext) -> Iterator[Batch]:
             )
             deal()
             yield batch
+
+
+def _backlog_for(waiting: int) -> int:
+    """Return how many batches a worker may hold while this many jobs wait.
+
+    A second batch keeps it busy while this process enters the first. Near the end, a long backlog
+    would leave this process waiting.
+    """
+    return min(_BACKLOG, waiting // 16 + 1 + (waiting > 3))
 
 
 def _next_batch(queue: deque[Job]) -> list[Job]:
