@@ -23,6 +23,9 @@ from bench import USAGE, scratch
 
 from agentteam.core.home.switch import Switch
 
+# The stages that end each half of a pass. Half of the kills come after its first commit.
+_HALVES = ("some logs read", "correcting", "done"), ("done",)
+
 
 def prepare(bench, detailed, released):
     """Return a folder with the state that the pass starts from."""
@@ -66,6 +69,14 @@ def stage_of(bench, logs):
     return "correcting" if staged else "done"
 
 
+def wait_for(bench, logs, stages):
+    """Return the seconds that it takes the pass to come to one of these stages."""
+    began = time.monotonic()
+    while stage_of(bench, logs) not in stages:
+        time.sleep(0.01)
+    return time.monotonic() - began
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("history", type=Path)
@@ -82,16 +93,15 @@ def main():
         logs = progress_of(bench)[0]
         for detailed in (False, True):
             start_pass(bench, before[detailed])
-            began = time.monotonic()
-            while stage_of(bench, logs) != "done":
-                time.sleep(0.01)
-            seconds[detailed] = time.monotonic() - began
+            seconds[detailed] = [wait_for(bench, logs, ends) for ends in _HALVES]
             totals[detailed] = totals_of(bench)
         detail = detail_of(bench)
         for point in range(args.points):
             detailed = point % 2 == 0
             pid = start_pass(bench, before[detailed])
-            time.sleep(rng.uniform(0, 1.1 * seconds[detailed]))  # the TSDB is written last
+            if half := point // 2 % 2:
+                wait_for(bench, logs, _HALVES[0])
+            time.sleep(rng.uniform(0, 1.1 * seconds[detailed][half]))  # the TSDB is written last
             os.kill(pid, signal.SIGKILL)
             stages[stage_of(bench, logs)] += 1
             bench.checked_usage()

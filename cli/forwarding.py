@@ -19,16 +19,15 @@ def forward(arguments: list[str]) -> int:
     request = {"arguments": arguments, "terminal": this_terminal()._asdict()}
     with ProgressBar() as bar:
         answer = call("command", json.dumps(request).encode(), bar.show)
-    head, _, output = answer.partition(b"\n")
-    status, writes = json.loads(head)
-    start = 0
+    start = answer.index(b"\n") + 1
+    status, writes = json.loads(answer[:start])
     for descriptor, size in writes:
-        write_here(descriptor, output[start : start + size])
+        write_here(descriptor, memoryview(answer)[start : start + size])
         start += size
     return int(status)
 
 
-def write_here(descriptor: int, content: bytes) -> None:
+def write_here(descriptor: int, content: bytes | memoryview) -> None:
     """Write to this process's stdout (1) or stderr (2)."""
     stream = sys.stdout if descriptor == 1 else sys.stderr
     stream.flush()

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from operator import itemgetter
 from typing import NamedTuple
 
@@ -67,7 +68,7 @@ class Groups:
                     series.provider,
                     series.region,
                     series.tier,
-                    series.band,
+                    self._price_band(series),
                     series.kind,
                     series.cache,
                 )
@@ -79,6 +80,20 @@ class Groups:
         for pool, samples in pools.items():
             if samples:
                 self._add_pool(pool, samples)
+
+    def _price_band(self, series: UsageSeries) -> str:
+        """Return a series' band, or the lowest band if that has the same rates all along.
+
+        Most models have one price for every size, and then their bands are summed in one go.
+        """
+        if series.band == "0" or not series.samples:
+            return series.band
+        tariff = partial(
+            self._prices.tariff, series.model, series.provider, series.region, series.tier
+        )
+        first = min(series.samples).at
+        own, lowest = tariff(int(series.band))(first), tariff(0)(first)
+        return "0" if own == lowest and max(series.samples).at < own[1] else series.band
 
     def _add_charged(
         self, pool: _Pool, samples: list[UsageSample], charges: Mapping[int, ChargeSample]
@@ -118,7 +133,9 @@ class Groups:
         rates: Rates | None = None
         doubt, rates_end = "", 0
         while start < size:
-            at = times[start]
+            # A new int, as rows and the calendar keep it: a sample's own would stop Python from
+            # giving the samples' memory back.
+            at = times[start] + 0
             if at >= rates_end:
                 former, (rates, rates_end) = rates, tariff(at)
                 if rates != former or not start:
