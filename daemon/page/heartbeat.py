@@ -13,8 +13,8 @@ from agentteam.core.home.paths import config_file
 from agentteam.daemon.operations import Caller
 from agentteam.daemon.service import Service
 
-_LOOK_SECONDS = 0.25
-_LOOKS = 40
+_LOOK_SECONDS = 0.5  # looking more often is most of what an open page costs the daemon
+_LOOKS = 20
 
 
 async def next_heartbeat(request: Request, service: Service, caller: Caller) -> dict[str, object]:
