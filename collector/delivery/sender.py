@@ -30,6 +30,7 @@ from .server import RetiredError, Server
 from .shares import shares_of
 from .writer_series import labelled
 
+_CONFIRMED = 30_000  # points that are read back at once
 _BATCH = 2000  # under the 1 MB that a proxy commonly allows
 _RECONCILE_EVERY = 6 * HOUR
 _FIRST_PAUSE, _LONGEST_PAUSE = 1000, 60_000
@@ -200,20 +201,26 @@ class Sender:
     def _confirm(self, family: Family) -> None:
         """Read back what was sent a while ago, and queue again what the server lacks."""
         for measurement in FAMILIES[family]:
-            with self.server.reading():
-                due = self._collector.outbox.to_confirm(measurement, self._now())
-            if not due:
-                continue
-            times = list(map(time_of, due))
-            stored = self.server.read_own([measurement], min(times), max(times) + 1)
-            revisions = {(p.labels, time_of(p)): revision_of(p) for p in stored}
-            missed = {p for p in due if revisions.get((p.labels, time_of(p)), 0) < revision_of(p)}
-            if set(due).difference(missed, stored):
-                self.server.doubted.add(family)  # something else has written over them
-            with self.server.writing():
-                outbox = self._collector.outbox
-                outbox.mark_missed(missed)
-                outbox.mark_delivered(set(due) - missed)
+            while self._confirm_batch(family, measurement) == _CONFIRMED:
+                pass
+
+    def _confirm_batch(self, family: Family, measurement: Measurement) -> int:
+        """Confirm the oldest points that are due, and return their number."""
+        with self.server.reading():
+            due = self._collector.outbox.to_confirm(measurement, self._now(), _CONFIRMED)
+        if not due:
+            return 0
+        times = list(map(time_of, due))
+        stored = self.server.read_own([measurement], min(times), max(times) + 1)
+        revisions = {(p.labels, time_of(p)): revision_of(p) for p in stored}
+        missed = {p for p in due if revisions.get((p.labels, time_of(p)), 0) < revision_of(p)}
+        if set(due).difference(missed, stored):
+            self.server.doubted.add(family)  # something else has written over them
+        with self.server.writing():
+            outbox = self._collector.outbox
+            outbox.mark_missed(missed)
+            outbox.mark_delivered(set(due) - missed)
+        return len(due)
 
     def _reconcile(self, family: Family, floor: int) -> None:
         """Compare every point with the server's, as either may have been restored from a backup."""

@@ -78,12 +78,12 @@ class Outbox:
         )
         return {at for (at,) in self._db.execute(query, names)}
 
-    def to_confirm(self, measurement: Measurement, now: int) -> list[Point]:
-        """Return the points that were sent long enough ago to be read back."""
+    def to_confirm(self, measurement: Measurement, now: int, most: int) -> list[Point]:
+        """Return the oldest points that were sent long enough ago to be read back."""
         return self._select(
             "WHERE series IN (SELECT id FROM series WHERE measurement = ?)"
-            " AND abs(? - sent_at) >= CASE WHEN misses < ? THEN ? ELSE ? END",
-            *(measurement.name, now, MOST_MISSES, CONFIRM_AFTER, HOUR),
+            " AND abs(? - sent_at) >= CASE WHEN misses < ? THEN ? ELSE ? END ORDER BY at LIMIT ?",
+            *(measurement.name, now, MOST_MISSES, CONFIRM_AFTER, HOUR, most),
         )
 
     def holds_all(self, points: Iterable[Point]) -> bool:
