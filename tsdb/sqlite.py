@@ -57,6 +57,7 @@ def connect(path: str, migrations: Sequence[Migration]) -> Database:
                 f"{len(migrations)}. Upgrade agentteam-token. Nothing was changed."
             )
         db.executescript(
+            "PRAGMA auto_vacuum = NONE;"  # `scrub` would take its pointer maps for b-tree pages
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -12000;"
             "PRAGMA journal_size_limit = 1048576; PRAGMA temp_store = MEMORY;"
             "PRAGMA secure_delete = ON;"
