@@ -86,7 +86,8 @@ def test_a_stored_state_opens_whole_and_still_knows_what_it_counted(machine, sto
         (run["agent"], run["input"], run["context"]["controllableExposure"])
         for run in report["runs"]
     ]
-    assert runs == [("planner", 1000, 100), ("reviewer", 130, None)]
+    size = {"1": 100, "2": 79}[stored.name]  # of 400 letters, by that release's estimator
+    assert runs == [("planner", 1000, size), ("reviewer", 130, None)]
     work(machine)
     after = machine.analyze()
     for summary in (after["summary"], report["summary"]):
