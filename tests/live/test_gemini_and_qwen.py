@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import time
 
 from support.live import (
     AGENTTEAM,
@@ -64,6 +65,9 @@ def test_without_setup_qwen_ties_a_terminal_ui_and_a_fork_and_keeps_system_defau
     terminal = Terminal(box, [*AGENTTEAM, "run", "--", "qwen", "--yolo"], runtime.ready)
     terminal.ask(first := box.provider.job(runtime.shell()))
     terminal.ask(second := box.provider.job())
+    served = 0  # leaving would abort the side calls that follow an answer, and nothing logs those
+    while served != (served := len(first.calls + second.calls)):
+        time.sleep(4)
     terminal.leave()
     (session,) = runtime.sessions(box)
     forked = box.provider.job(runtime.shell())

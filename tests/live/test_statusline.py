@@ -2,7 +2,8 @@
 
 import json
 
-from support.live import Terminal
+from agentteam.core.home.statusline import read_figures
+from support.live import Terminal, wait_for
 from support.runtimes import only
 
 
@@ -13,8 +14,10 @@ def test_the_line_is_shown_with_the_users_own_and_agrees_with_explain(box, runti
     path.write_text(original := json.dumps(json.loads(path.read_text()) | {"statusLine": theirs}))
     box.token("setup", "claude", "--statusline")
     terminal = Terminal(box, ["claude"], "MY-OWN-LINE")
-    for _ in range(2):
-        terminal.ask(box.provider.job(runtime.shell()))
+    terminal.ask(box.provider.job(runtime.shell()))
+    # The line starts the daemon but never waits for it, and is redrawn only at the next turn.
+    wait_for(lambda: (figures := read_figures(str(box.state))) and figures.sessions)
+    terminal.ask(box.provider.job(runtime.shell()))
     (session,) = runtime.sessions(box)
     explained = json.loads(box.token("explain", "--session", session, "--json").stdout)["totals"]
     terminal.wait_for(f"session ${explained['costUsd']:.2f} · today ")

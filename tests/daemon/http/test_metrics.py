@@ -96,6 +96,7 @@ def test_counters_never_go_down(new_machine):
     assert (machine.totals()[0], counter()) == (5, 1105)
 
 
+@pytest.mark.server
 def test_health_shows_an_outage_and_a_stalled_collector(server, new_machine):
     server.kill()
     machine = new_machine(server.settings)
