@@ -11,6 +11,7 @@ from support.machine import NOON, Machine, codes
 
 @pytest.mark.parametrize("target", fuzzing.TARGETS)
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.slow
 def test_q2_r4_p1_mutated_records_break_nothing(machine, target, seed):
     fuzzing.try_case(machine, target, seed)
 

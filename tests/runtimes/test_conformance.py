@@ -97,6 +97,7 @@ def test_a_log_names_its_project_and_its_calls_carry_it(machine, runtime, declar
 
 
 @each_capability
+@pytest.mark.slow
 def test_reading_a_log_leaves_no_reference_cycle(machine, runtime, declared):
     """Logs are read with `gc` off, so a cycle would keep every log's timeline in memory."""
     samples_of(runtime)[declared.record](machine, RECORDS)

@@ -138,6 +138,7 @@ def test_a_long_line_is_read_and_one_past_the_limit_is_flagged(machine, monkeypa
 
 
 @pytest.mark.parametrize("filler", [b"x", b"\n", b"x\n"])
+@pytest.mark.slow
 def test_a_compressed_log_that_expands_past_the_limit_is_cut_off(machine, monkeypatch, filler):
     monkeypatch.setattr(limits, "EXPANDED_LOG_BYTES", 2 * limits.MIB)
     log = lines([*codex_start(), usage_record("r", 1, (100, 0, 1))]).encode()

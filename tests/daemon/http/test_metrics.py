@@ -40,6 +40,7 @@ def daemon(new_machine):
     return Daemon(new_machine(f"port: {port}", now=None), port)
 
 
+@pytest.mark.slow
 def test_an_appended_line_is_in_the_very_next_scrape(daemon):
     for count in range(1, 4):
         log_call(daemon.machine, count, EARLIER, 100)
@@ -50,6 +51,7 @@ def test_an_appended_line_is_in_the_very_next_scrape(daemon):
     assert daemon.scrape()["agentteam_collector_skipped_lines", None] == 1
 
 
+@pytest.mark.slow
 def test_its_token_is_private_and_opens_nothing_else(daemon):
     assert (daemon.machine.state / "metrics.token").stat().st_mode & 0o077 == 0
     assert fetch(daemon.port, "/metrics")[0] == 401
@@ -58,6 +60,7 @@ def test_its_token_is_private_and_opens_nothing_else(daemon):
         assert fetch(daemon.port, f"/v1/{operation}", "{}", daemon.headers)[0] == 401
 
 
+@pytest.mark.slow
 def test_promtool_accepts_it_and_it_has_no_run_or_session(daemon):
     name = 'a "quoted"\\\n用量'
     daemon.machine.cli("analyze")

@@ -122,6 +122,7 @@ def test_an_unknown_name_gets_the_known_ones(machine):
         run_now(machine.service, "weekly")
 
 
+@pytest.mark.slow
 def test_the_command_prints_paths_and_fails_if_any_schedule_does(real_time_machine):
     user = real_time_machine
     user.configure(
@@ -134,6 +135,7 @@ def test_the_command_prints_paths_and_fails_if_any_schedule_does(real_time_machi
     assert "ci: succeeded" in user.cli("schedule", "list").stdout
 
 
+@pytest.mark.slow
 def test_the_daemon_makes_up_a_missed_time(machine):
     folder = configure(machine, "formats: [csv]")
     files_at(machine, int(time.time() * 1000) - 3 * DAY)

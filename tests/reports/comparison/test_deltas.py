@@ -165,6 +165,7 @@ def every_delta(found):
 
 @settings(max_examples=200)
 @given(SIDES, SIDES)
+@pytest.mark.slow
 def test_swapping_the_sides_keeps_the_state_and_negates_the_deltas(first, second):
     sides = portable(**first), second_launch(**second)
     forward, backward = compared(*sides), compared(*reversed(sides))
