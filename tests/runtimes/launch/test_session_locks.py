@@ -12,6 +12,7 @@ from support.spooled import spooled
 
 
 def test_turns_before_and_after_the_hold_are_left_untied(tmp_path, monkeypatch):
+    monkeypatch.setenv("AGENTTEAM_NO_DAEMON", "1")  # so that the ties stay in the spool
     log = tmp_path / "log"
     hold = Hold("session", 100, lambda: [str(log)])
     looks = [  # when it looks, what it finds held, and what the log has gained by then
