@@ -189,9 +189,8 @@ class _DocumentReader:
         if not job.path.endswith(".json"):
             return self._lines.read(job, ctx)
         follower = _GeminiTimeline(job, ctx)
-        follower.decoder.watch = follower.watch
-        read_with(lambda *_: follower.decoder, job, ctx)
-        follower.decoder.watch = iter  # ends the reference cycle, as `gc` is off
+        read_with(lambda *_: follower.attach(), job, ctx)
+        follower.detach()
         (conversation,) = follower.conversations()
         conversation.folder = follower.folder
         return [conversation]

@@ -68,7 +68,16 @@ class LogFollower(ABC, Generic[Record]):
     @abstractmethod
     def conversations(self) -> list[Conversation]: ...
 
-    def watch(self, records: Iterator[Record]) -> Iterator[Record]:
+    def attach(self) -> LogDecoder[Any, Any]:
+        """Return the decoder, whose records are followed from now until `detach`."""
+        self.decoder.watch = self._watch
+        return self.decoder
+
+    def detach(self) -> None:
+        """End the reference cycle with the decoder, which would stay in memory as `gc` is off."""
+        self.decoder.watch = iter
+
+    def _watch(self, records: Iterator[Record]) -> Iterator[Record]:
         """Pass the records on to the decoder, and follow each once the decoder has taken it."""
         decoder = self.decoder
         found, projects = decoder.decoded.observations, decoder.decoded.projects
@@ -98,8 +107,7 @@ class JsonlTimelineReader:
         while self._cursor.signature != job.signature:
             decoded = read_log(self._decoder_for, replace(job, cursor=self._cursor), ctx)
             self._cursor = decoded.cursor
-            # A reference cycle would keep every log in memory, as `gc` is off while logs are read.
-            self._follower.decoder.watch = iter
+            self._follower.detach()
             if not decoded.more:
                 self._cursor.signature = job.signature
         conversations = self._follower.conversations()
@@ -115,8 +123,7 @@ class JsonlTimelineReader:
         else:
             self._follower.ctx = self._follower.decoder.ctx = ctx
             self._follower.decoder.decoded = Decoded(Cursor())
-        self._follower.decoder.watch = self._follower.watch
-        return self._follower.decoder
+        return self._follower.attach()
 
 
 def read_timeline(job: Job, ctx: DecodeContext) -> Decoded:
