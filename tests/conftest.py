@@ -4,17 +4,16 @@ import signal
 import pytest
 from hypothesis import settings
 
-from agentteam.runtimes import environment
 from support.machine import NOON, Machine
 
 pytest_plugins = ["support.server_fixtures"]
 
-_CLEARED = (
-    *environment.LOG_VARIABLES,
-    *environment.AGENT_MARKERS,
-    *environment.SESSION_VARIABLES,
-    "AGENTTEAM_CONFIG",
-)
+# Tests see no other variable of the caller's. Many change what the product does: a runtime's home,
+# the mark of an agent's shell, `CI`, `TZ`, a proxy.
+_KEPT = ("PATH", "HOME", "LANG", "TMPDIR", "AGENTTEAM_SHARED", "AGENTTEAM_REQUIRE_ALL")
+for name in list(os.environ):
+    if name not in _KEPT and not name.startswith("PYTEST_"):
+        del os.environ[name]
 
 # A shell's background job ignores SIGINT, and so would every process that a test interrupts.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -25,10 +24,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True)
 def scratch_environment(monkeypatch, tmp_path_factory):
-    """No test can reach the real home, or look like an agent because it runs under one."""
-    for name in list(os.environ):
-        if name in _CLEARED:
-            monkeypatch.delenv(name)
+    """No test can reach the real home."""
     scratch = tmp_path_factory.mktemp("environment")
     monkeypatch.setenv("HOME", str(scratch))
     monkeypatch.setenv("AGENTTEAM_HOME", str(scratch / "state"))
