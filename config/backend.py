@@ -1,13 +1,14 @@
 """The top-level keys of tsdb.yaml that choose the TSDB and say how to reach it."""
 
-from typing import Annotated, Literal, Self
+from dataclasses import dataclass
+from typing import Annotated, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, model_validator
+from annotated_types import Interval
 
-from agentteam.core.validation import FieldError
+from agentteam.core.errors import FieldError
 
-from .section import OrNull, Path, Section, WholeNumber, matching
+from .section import OrNull, Path, Section, Validator, WholeNumber, matching
 
 
 def _plain_url(url: str) -> str:
@@ -23,12 +24,13 @@ def _plain_url(url: str) -> str:
     return url
 
 
-_Url = Annotated[str, AfterValidator(_plain_url)]
+_Url = Annotated[str, Validator(_plain_url)]
 _Variable = Annotated[str, matching(r"[A-Za-z_]\w*", "should name an environment variable")]
 _Tenant = Annotated[str, matching(r"[0-9]{1,10}(:[0-9]{1,10})?", "should look like 12 or 12:3")]
 _Database = Annotated[str, matching(r"[\w.-]{1,200}", "takes up to 200 letters, digits and _.-")]
 
 
+@dataclass(frozen=True, kw_only=True)
 class Auth(Section):
     """Says where a secret is, so that tsdb.yaml itself can be shared."""
 
@@ -38,8 +40,7 @@ class Auth(Section):
     token_env: _Variable | None = None
     token_file: Path | None = None
 
-    @model_validator(mode="after")
-    def _has_one_secret(self) -> Self:
+    def __post_init__(self) -> None:
         places = self.password_env, self.password_file, self.token_env, self.token_file
         if sum(place is not None for place in places) != 1:
             raise ValueError(
@@ -47,9 +48,9 @@ class Auth(Section):
             )
         if (self.username is not None) != bool(self.password_env or self.password_file):
             raise FieldError("username", "goes with a password, and not with a token")
-        return self
 
 
+@dataclass(frozen=True, kw_only=True)
 class Tls(Section):
     """A private certificate authority, and a client certificate."""
 
@@ -58,6 +59,7 @@ class Tls(Section):
     key_file: Path | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
 class BackendSettings(Section):
     """Which TSDB holds the series, and how to reach it if it is a server."""
 
@@ -69,12 +71,11 @@ class BackendSettings(Section):
     database: _Database | None = None
     auth: OrNull[Auth] = None
     run_auth: OrNull[Auth] = None
-    tls: Tls = Tls.model_construct()
-    timeout_seconds: Annotated[float, Field(gt=0, le=3600)] = 12
-    outbox_points: Annotated[WholeNumber, Field(gt=0, le=10**9)] = 1_000_000
+    tls: Tls = Tls()
+    timeout_seconds: Annotated[float, Interval(gt=0, le=3600)] = 12
+    outbox_points: Annotated[WholeNumber, Interval(gt=0, le=10**9)] = 1_000_000
 
-    @model_validator(mode="after")
-    def _keys_fit_the_backend(self) -> Self:
+    def __post_init__(self) -> None:
         foreign: dict[str, object] = {}  # a server's keys may stay while `embedded` is chosen
         if self.backend == "victoriametrics":
             foreign = {"database": self.database}
@@ -85,4 +86,3 @@ class BackendSettings(Section):
                 raise FieldError(key, f"is not a setting of {self.backend}")
         if self.backend != "embedded" and self.url is None:
             raise FieldError("backend", f"{self.backend} needs a `url`")
-        return self

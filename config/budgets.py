@@ -1,10 +1,11 @@
 """One entry of `budgets:` in tsdb.yaml."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from annotated_types import Interval, MinLen
 
-from .section import Name, RuntimeName, Section, lower_case, matching
+from .section import Name, RuntimeName, Section, Validator, lower_case, matching
 
 
 def _known_zone(name: str) -> str:
@@ -28,21 +29,22 @@ def _words(command: object) -> object:
 _Argument = Annotated[str, matching(r"[^\x00]*", "cannot hold a NUL character")]
 
 
+@dataclass(frozen=True, kw_only=True)
 class Budget(Section):
     """An amount that may be spent in each calendar period. Its filters narrow it together."""
 
     name: Name
-    usd: Annotated[float, Field(ge=0.01, le=10**9)]
-    period: Annotated[Literal["day", "week", "month"], BeforeValidator(lower_case)]
-    timezone: Annotated[str, AfterValidator(_known_zone)] | None = None  # None is the machine's
+    usd: Annotated[float, Interval(ge=0.01, le=10**9)]
+    period: Annotated[Literal["day", "week", "month"], Validator(lower_case, before=True)]
+    timezone: Annotated[str, Validator(_known_zone)] | None = None  # None is the machine's
     agent: Name | None = None
     runtime: RuntimeName | None = None
     user: Name | None = None
     team: Name | None = None
     host: Name | None = None  # as `usage --host`
-    notify: (
-        Annotated[tuple[_Argument, ...], BeforeValidator(_words), Field(min_length=1)] | None
-    ) = None
+    notify: Annotated[tuple[_Argument, ...], Validator(_words, before=True), MinLen(1)] | None = (
+        None
+    )
 
     @property
     def hosts(self) -> str | None:

@@ -1,12 +1,13 @@
 """One entry of `schedules:` in tsdb.yaml."""
 
+from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import Field, model_validator
+from annotated_types import Interval, MaxLen, MinLen
 
 from agentteam.core.clock import milliseconds_in
-from agentteam.core.validation import FieldError
+from agentteam.core.errors import FieldError
 from agentteam.core.zone import local_zone
 
 from .section import Path, Section, WholeNumber, matching
@@ -28,27 +29,27 @@ _NICKNAMES = {
 }
 
 
+@dataclass(frozen=True, kw_only=True)
 class Schedule(Section):
     """A report that the daemon writes to files at set times."""
 
     name: Annotated[
         str,
-        Field(max_length=48),
+        MaxLen(48),
         matching(r"\w[\w.-]*", "begins file names, so it takes only letters, digits and _.-"),
     ]
-    cron: Annotated[str, Field(max_length=500)] | None = None  # None runs only when asked
+    cron: Annotated[str, MaxLen(500)] | None = None  # None runs only when asked
     timezone: str | None = None  # None is the machine's
     window: str = "24h"
     agent: str | None = None
-    host: Annotated[str, Field(min_length=1)] | None = None  # as `usage --host`; None is this host
-    by: Annotated[tuple[ScheduleGrouping, ...], Field(min_length=1)] | None = None
-    formats: Annotated[tuple[Format, ...], Field(min_length=1)] = ("json", "html")
+    host: Annotated[str, MinLen(1)] | None = None  # as `usage --host`; None is this host
+    by: Annotated[tuple[ScheduleGrouping, ...], MinLen(1)] | None = None
+    formats: Annotated[tuple[Format, ...], MinLen(1)] = ("json", "html")
     folder: Path | None = None
-    keep: Annotated[WholeNumber, Field(ge=1, le=10_000)] = 30
+    keep: Annotated[WholeNumber, Interval(ge=1, le=10_000)] = 30
     portable: bool = True
 
-    @model_validator(mode="after")
-    def _times_are_valid(self) -> Self:
+    def __post_init__(self) -> None:
         if milliseconds_in(self.window) is None:
             raise FieldError("window", "is not a span such as 90m, 24h or 7d")
         try:
@@ -58,13 +59,8 @@ class Schedule(Section):
             raise FieldError("timezone", f"{problem} a known zone such as Europe/Berlin") from None
         if self.cron is not None:
             self._check_cron()
-        return self
-
-    @model_validator(mode="after")
-    def _portable_groups_by_no_name(self) -> Self:
         if self.portable and (names := [key for key in self.by or () if key not in _NAMELESS]):
             raise FieldError("by", f"{names[0]} would show names, so it needs `portable: false`")
-        return self
 
     def _check_cron(self) -> None:
         from cronsim import CronSimError

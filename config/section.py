@@ -1,34 +1,59 @@
-"""The base class and the value types that every part of tsdb.yaml shares."""
+"""The base class and the value types that every part of tsdb.yaml shares.
+
+Sections are plain dataclasses, which pydantic fills only when there is a file. Most users have
+none, and their first reading of the logs should not wait for pydantic to load.
+"""
 
 import re
-from typing import Annotated, TypeVar
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
-from pydantic.alias_generators import to_camel
+from annotated_types import MaxLen
 
 from agentteam.core import limits
 from agentteam.runtimes.registry import RUNTIMES
 
+if TYPE_CHECKING:
+    from pydantic import ConfigDict, GetCoreSchemaHandler
+    from pydantic_core import CoreSchema
 
-class Section(BaseModel):
-    """A mapping in tsdb.yaml. Its keys are the attributes' names in camel case.
 
-    Most users have no file, so validators are built on first use. Give a nested section the
-    default `model_construct()`, which needs no validator.
+def key_of(attribute: str) -> str:
+    """Return an attribute's key in the file, which is its name in camel case."""
+    first, *rest = attribute.split("_")
+    return first + "".join(map(str.capitalize, rest))
+
+
+class Section:
+    """A mapping in tsdb.yaml. A subclass checks its keys against each other in `__post_init__`."""
+
+    __pydantic_config__: ClassVar["ConfigDict"] = {
+        "alias_generator": key_of,
+        "extra": "forbid",
+        "allow_inf_nan": False,
+        "hide_input_in_errors": True,
+    }
+
+
+class Validator:
+    """Annotates a type with a function that returns the value to use, or raises ValueError.
+
+    It is given the value after pydantic has converted it, or with `before` as the file has it.
     """
 
-    model_config = ConfigDict(
-        alias_generator=to_camel,
-        validate_by_name=True,  # for Python callers; the loader turns it off
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        hide_input_in_errors=True,
-        defer_build=True,
-    )
+    def __init__(self, function: Callable[[Any], object], *, before: bool = False) -> None:
+        self._function, self._before = function, before
+
+    def __get_pydantic_core_schema__(
+        self, source: type, handler: "GetCoreSchemaHandler"
+    ) -> "CoreSchema":
+        from pydantic import AfterValidator, BeforeValidator
+
+        kind = BeforeValidator if self._before else AfterValidator
+        return kind(self._function).__get_pydantic_core_schema__(source, handler)
 
 
-def matching(pattern: str, phrase: str) -> AfterValidator:
+def matching(pattern: str, phrase: str) -> Validator:
     """Require text to match `pattern` whole. `phrase` tells the user what is allowed."""
 
     def check(text: str) -> str:
@@ -36,7 +61,7 @@ def matching(pattern: str, phrase: str) -> AfterValidator:
             raise ValueError(phrase)
         return text
 
-    return AfterValidator(check)
+    return Validator(check)
 
 
 def _expand_exponent(value: object) -> object:
@@ -69,8 +94,8 @@ def lower_case(value: object) -> object:
 
 T = TypeVar("T")
 # An optional value that is not text. Templates that quote every value write "null" for none.
-OrNull = Annotated[T | None, BeforeValidator(_none_if_null)]
-WholeNumber = Annotated[int, BeforeValidator(_expand_exponent)]
+OrNull = Annotated[T | None, Validator(_none_if_null, before=True)]
+WholeNumber = Annotated[int, Validator(_expand_exponent, before=True)]
 Path = Annotated[str, matching(r"[^\x00]+", "should be a path")]
-Name = Annotated[str, Field(max_length=limits.LABEL_CHARACTERS), AfterValidator(_label)]
-RuntimeName = Annotated[str, AfterValidator(_known_runtime)]
+Name = Annotated[str, MaxLen(limits.LABEL_CHARACTERS), Validator(_label)]
+RuntimeName = Annotated[str, Validator(_known_runtime)]

@@ -1,28 +1,38 @@
 """The settings in tsdb.yaml, and the function that loads them."""
 
 import re
+from dataclasses import dataclass, field
 from typing import Annotated, Literal, get_args
 
-from pydantic import BeforeValidator, Field, ValidationError, field_validator
+from annotated_types import Interval, MaxLen, MinLen
 
 from agentteam.core import limits
 from agentteam.core.errors import InputError
-from agentteam.core.validation import first_problem
 
 from .backend import BackendSettings
 from .budgets import Budget
 from .schedules import Schedule
-from .section import Name, OrNull, RuntimeName, Section, WholeNumber, lower_case, matching
+from .section import (
+    Name,
+    OrNull,
+    RuntimeName,
+    Section,
+    Validator,
+    WholeNumber,
+    lower_case,
+    matching,
+)
 
 Weekday = Literal["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 
 
 _MOST_BUDGETS = limits.BUDGETS  # in `Settings`, `limits` is a field
-_Positive = Annotated[WholeNumber, Field(gt=0, le=10**9)]
-_Rate = Annotated[float, Field(ge=0, le=10**6)]
+_Positive = Annotated[WholeNumber, Interval(gt=0, le=10**9)]
+_Rate = Annotated[float, Interval(ge=0, le=10**6)]
 _Host = Annotated[str, matching(r"[\w.-]{1,64}", "takes up to 64 letters, digits and _.-")]
 
 
+@dataclass(frozen=True, kw_only=True)
 class PriceOverride(Section):
     """US dollars per million tokens. A cache rate that is left out equals `input`."""
 
@@ -30,16 +40,18 @@ class PriceOverride(Section):
     output: _Rate
     cache_read: OrNull[_Rate] = None
     cache_write: OrNull[_Rate] = None
-    cache_write_1h: Annotated[OrNull[_Rate], Field(alias="cacheWrite1h")] = None
+    cache_write_1h: OrNull[_Rate] = None
 
 
+@dataclass(frozen=True, kw_only=True)
 class Prices(Section):
     """The user's own prices, by model name. An alias prices one model as another."""
 
-    aliases: dict[str, str] = {}
-    overrides: dict[str, PriceOverride] = {}
+    aliases: dict[str, str] = field(default_factory=dict)
+    overrides: dict[str, PriceOverride] = field(default_factory=dict)
 
 
+@dataclass(frozen=True, kw_only=True)
 class Limits(Section):
     """The limits that a user can change. `core.limits` has the fixed ones."""
 
@@ -48,39 +60,42 @@ class Limits(Section):
     query_points: _Positive = 2_000_000
 
 
+@dataclass(frozen=True, kw_only=True)
 class Retention(Section):
     """How long totals are kept. None keeps them forever."""
 
-    totals_days: OrNull[Annotated[WholeNumber, Field(ge=8, le=36_500)]] = None
+    totals_days: OrNull[Annotated[WholeNumber, Interval(ge=8, le=36_500)]] = None
 
 
+def _distinct(entries: list[Schedule | Budget]) -> list[Schedule | Budget]:
+    """Refuse a repeated name. A schedule's begins its file names, and some systems ignore case."""
+    seen = set()
+    for entry in entries:
+        if entry.name.casefold() in seen:
+            raise ValueError(f"has two entries named {entry.name}")
+        seen.add(entry.name.casefold())
+    return entries
+
+
+@dataclass(frozen=True, kw_only=True)
 class Settings(BackendSettings):
     """The whole of tsdb.yaml. docs/configuration.md describes each key."""
 
     host: _Host | None = None
     user: Name | None = None
     team: Name | None = None
-    port: Annotated[WholeNumber, Field(ge=0, le=65_535)] = 0
-    sources: dict[RuntimeName, list[str]] = {}
-    projects: dict[Annotated[str, Field(min_length=1)], Name] = {}
-    week_start: Annotated[Weekday, BeforeValidator(lower_case)] = "monday"
+    port: Annotated[WholeNumber, Interval(ge=0, le=65_535)] = 0
+    sources: dict[RuntimeName, list[str]] = field(default_factory=dict)
+    projects: dict[Annotated[str, MinLen(1)], Name] = field(default_factory=dict)
+    week_start: Annotated[Weekday, Validator(lower_case, before=True)] = "monday"
     tickets: re.Pattern[str] | None = None
-    prices: Prices = Prices.model_construct()
-    limits: Limits = Limits.model_construct()
-    retention: Retention = Retention.model_construct()
-    schedules: list[Schedule] = []
-    budgets: Annotated[list[Budget], Field(max_length=_MOST_BUDGETS)] = []
-
-    @field_validator("schedules", "budgets")
-    @classmethod
-    def _names_are_distinct(cls, entries: list[Schedule | Budget]) -> list[Schedule | Budget]:
-        """A schedule's name begins its file names, and some file systems ignore case."""
-        seen = set()
-        for entry in entries:
-            if entry.name.casefold() in seen:
-                raise ValueError(f"has two entries named {entry.name}")
-            seen.add(entry.name.casefold())
-        return entries
+    prices: Prices = Prices()
+    limits: Limits = Limits()
+    retention: Retention = Retention()
+    schedules: Annotated[list[Schedule], Validator(_distinct)] = field(default_factory=list)
+    budgets: Annotated[list[Budget], MaxLen(_MOST_BUDGETS), Validator(_distinct)] = field(
+        default_factory=list
+    )
 
     @property
     def first_weekday(self) -> int:
@@ -103,17 +118,11 @@ def load_settings(path: str, *, required: bool = False) -> Settings:
             content = file.read(limits.SETTINGS_BYTES + 1)
     except OSError as error:
         if isinstance(error, FileNotFoundError) and not required:
-            return Settings.model_construct()
+            return Settings()
         raise InputError(f"{path}: {error.strerror}") from None
     if len(content) > limits.SETTINGS_BYTES:
         raise InputError(f"{path}: larger than {limits.SETTINGS_BYTES >> 20} MiB")
 
-    from .yaml_file import YamlFile  # most users have no file, and need not wait for yaml
+    from .yaml_file import YamlFile  # most users have no file, and need not wait for its readers
 
-    document = YamlFile(path, content)
-    try:
-        return Settings.model_validate(document.value, by_name=False)
-    except ValidationError as error:
-        problem = first_problem(error)
-        line = document.line_of(problem.location)
-        raise InputError(f"{path}, line {line}: {problem.sentence('the file')}") from None
+    return YamlFile(path, content).validated(Settings)

@@ -1,10 +1,15 @@
-"""Parses YAML into plain values, and remembers the line of each for error messages."""
+"""Parses and validates a YAML file, and names the line of whatever is wrong with it."""
+
+from typing import TypeVar
 
 import yaml
+from pydantic import TypeAdapter, ValidationError
 
 from agentteam.core.errors import InputError
 from agentteam.core.text import printable
-from agentteam.core.validation import Location
+from agentteam.core.validation import Location, first_problem
+
+T = TypeVar("T")
 
 _MOST_VALUES = 50_000  # aliases can multiply a small file
 
@@ -21,7 +26,7 @@ class YamlFile:
         self._lines: dict[Location, int] = {}
         try:
             root = yaml.compose(content, yaml.SafeLoader)
-            self.value = (root and self._plain(root, ())) or {}
+            self._value = (root and self._plain(root, ())) or {}
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             hint = ". The file has no-break spaces" * ("\N{NO-BREAK SPACE}".encode() in content)
@@ -29,7 +34,16 @@ class YamlFile:
         except (yaml.YAMLError, RecursionError):
             raise InputError(f"{path}: not YAML text in UTF-8, or nested too deeply") from None
 
-    def line_of(self, location: Location) -> int:
+    def validated(self, kind: type[T]) -> T:
+        """Return the file's value as a dataclass, or raise InputError."""
+        try:
+            return TypeAdapter(kind).validate_python(self._value)
+        except ValidationError as error:
+            problem = first_problem(error)
+            place = f"{self._path}, line {self._line_of(problem.location)}"
+            raise InputError(f"{place}: {problem.sentence('the file')}") from None
+
+    def _line_of(self, location: Location) -> int:
         """The line of a value, or of the nearest mapping around it if the value is missing."""
         while location and location not in self._lines:
             location = location[:-1]

@@ -36,6 +36,17 @@ class StalledError(ProductError):
         super().__init__(f"gave up after 15 s without progress, waiting for {awaited}")
 
 
+class FieldError(ValueError):
+    """Raised by a check of a whole model, to blame one of its fields.
+
+    `phrase` continues a sentence that begins with the field's name: "needs a `url`".
+    """
+
+    def __init__(self, field: str, phrase: str) -> None:
+        super().__init__(phrase)
+        self.field = field
+
+
 def describe_failure(error: Exception) -> str:
     """Return the line that a command prints for a failure, made safe for a terminal."""
     return "agentteam: " + "\n".join(map(printable, str(error).split("\n")))

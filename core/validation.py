@@ -10,6 +10,7 @@ from pydantic import ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 from pydantic_core import ErrorDetails
 
+from .errors import FieldError
 from .text import printable
 
 Location = tuple[str | int, ...]
@@ -46,17 +47,6 @@ class Strict:
         allow_inf_nan=False,
         hide_input_in_errors=True,
     )
-
-
-class FieldError(ValueError):
-    """Raised by a check of a whole model, to blame one of its fields.
-
-    `phrase` continues a sentence that begins with the field's name: "needs a `url`".
-    """
-
-    def __init__(self, field: str, phrase: str) -> None:
-        super().__init__(phrase)
-        self.field = field
 
 
 class Problem(NamedTuple):

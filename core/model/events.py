@@ -12,8 +12,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, Field, TypeAdapter, ValidationError
 
 from agentteam.core import limits
-from agentteam.core.errors import InputError
-from agentteam.core.validation import FieldError, Problem, Strict, first_problem
+from agentteam.core.errors import FieldError, InputError
+from agentteam.core.validation import Problem, Strict, first_problem
 
 from .blocks import BlockClass
 from .observation import Origin

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from pydantic import TypeAdapter
 
 from agentteam.config.settings import Settings, load_settings
 from agentteam.core.errors import InputError
@@ -31,7 +32,7 @@ def test_its_examples_load_together(tmp_path, server):
 
 
 def test_it_names_every_key():
-    schema = Settings.model_json_schema()
+    schema = TypeAdapter(Settings).json_schema()
     keys = {key for section in (schema, *schema["$defs"].values()) for key in section["properties"]}
     assert keys - set(re.findall(r"\w+", SHIPPED.read_text())) == set()
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import zstandard
 
+from agentteam.config.section import key_of
 from agentteam.config.settings import Limits
 from agentteam.core import limits
 from agentteam.core.errors import InputError
@@ -26,9 +27,7 @@ def test_the_table_agrees_with_the_code():
     stated = {name: int(size.replace(",", "")) * UNITS[unit] for size, unit, name in rows}
     fixed = {name: value for name, value in vars(limits).items() if name.isupper()}
     del fixed["MIB"]
-    settings = {
-        f"limits.{name}": value for name, value in Limits().model_dump(by_alias=True).items()
-    }
+    settings = {f"limits.{key_of(name)}": value for name, value in vars(Limits()).items()}
     assert stated == fixed | settings | {"spool.FILE_LIMIT": spool.FILE_LIMIT}
 
 

@@ -22,8 +22,8 @@ DEAR, CHEAPER = "claude-opus-4-6", "claude-sonnet-5-6"
 
 
 def _rates(scale):
-    rates = {"input": 10, "output": 50, "cacheRead": 1, "cacheWrite": 12.5, "cacheWrite1h": 20}
-    return PriceOverride.model_validate({key: rate * scale for key, rate in rates.items()})
+    rates = {"input": 10, "output": 50, "cache_read": 1, "cache_write": 12.5, "cache_write_1h": 20}
+    return PriceOverride(**{key: rate * scale for key, rate in rates.items()})
 
 
 PRICES = PriceBook(Prices(overrides={DEAR: _rates(1), CHEAPER: _rates(0.2)}))

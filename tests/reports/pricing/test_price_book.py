@@ -9,7 +9,7 @@ from genai_prices import Usage
 from genai_prices.data import providers
 from genai_prices.types import TieredPrices
 
-from agentteam.config.settings import Prices
+from agentteam.config.settings import PriceOverride, Prices
 from agentteam.core.model.bands import BANDS, band_of
 from agentteam.reports.pricing.corrections import corrections
 from agentteam.reports.pricing.price_book import PriceBook
@@ -146,7 +146,7 @@ def test_an_unbilled_call_is_free_whatever_its_model():
 
 
 def test_the_users_prices_can_name_a_provider_and_outrank_the_tables():
-    own = {"input": 7, "output": 8}
+    own = PriceOverride(input=7, output=8)
     book = PriceBook(
         Prices(aliases={"deepinfra/kimi-k3": "kimi-k3"}, overrides={"proxy/claude-opus-5-5": own})
     )
