@@ -1,22 +1,41 @@
 """The daemon as a client or a hook starts it. It is here because it runs forwarded commands.
 
-It writes one line to stdout: an empty one once it listens, or else why it cannot.
+On stdin a client may send a first command: its size on a line, the caller's description on another,
+and then the request. The daemon writes one line to stdout: an empty one once it listens, or else
+why it cannot. The command's answer follows, after its size on a line.
 """
 
 import gc
 import json
 import os
+import sys
 from contextlib import suppress
 
 from agentteam.core.errors import ProductError
+from agentteam.core.home import layout
 from agentteam.core.home.paths import state_folder
 from agentteam.runtimes.environment import log_environment
 
 
-def _tell(line: str) -> None:
-    with suppress(BrokenPipeError):  # the client has gone
-        os.write(1, f"{line}\n".encode())
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+class _Starter:
+    """The process that started the daemon. No child of the daemon inherits its streams."""
+
+    def __init__(self) -> None:
+        self.command = sys.stdin.buffer.read(int(sys.stdin.buffer.readline() or 0))
+        self._output = os.dup(1)
+        with open(os.devnull, "r+b") as nothing:
+            os.dup2(nothing.fileno(), 0)
+            os.dup2(nothing.fileno(), 1)
+
+    def tell(self, line: str) -> None:
+        with suppress(ConnectionError):  # the client has gone
+            os.write(self._output, f"{line}\n".encode())
+
+    def answer(self, content: bytes | None) -> None:
+        """Send the first command's answer. With none, the client asks again over HTTP."""
+        with suppress(ConnectionError), open(self._output, "wb") as output:
+            if content is not None:
+                output.write(b"%d\n%b" % (len(content), content))
 
 
 def _detach() -> None:
@@ -29,16 +48,33 @@ def _detach() -> None:
                 os.close(descriptor)
 
 
-if __name__ == "__main__":
+def _main() -> None:
     _detach()
     gc.disable()  # a client waits for the imports; the service turns it on again
+    starter, folder = _Starter(), state_folder()
+    if not os.path.exists(os.path.join(folder, layout.STATE_DATABASE)):
+        from agentteam.collector.sources.workers import start_spares
+
+        start_spares()  # they load while this process does
+    from agentteam.daemon.first_command import FirstCommand
     from agentteam.daemon.process import serve
 
     from .hosting import run_forwarded
 
+    first = FirstCommand(starter.command, starter.answer) if starter.command else None
     try:
-        serve(state_folder(), run_forwarded, exits_when_idle=True, ready=lambda address: _tell(""))
+        serve(
+            folder,
+            run_forwarded,
+            exits_when_idle=True,
+            ready=lambda _: starter.tell(""),
+            first=first,
+        )
     except ProductError as error:
-        _tell(json.dumps([error.http_status, str(error)]))
+        starter.tell(json.dumps([error.http_status, str(error)]))
     except OSError as error:
-        _tell(json.dumps([ProductError.http_status, f"the daemon cannot start: {error}"]))
+        starter.tell(json.dumps([ProductError.http_status, f"the daemon cannot start: {error}"]))
+
+
+if __name__ == "__main__":
+    _main()

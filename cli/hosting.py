@@ -4,16 +4,19 @@ Several may run at once, so nothing here touches the process's streams, folder o
 """
 
 import json
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from agentteam.core.errors import ProductError, describe_failure
-from agentteam.daemon.operations.operation import Caller, Operation, Request, Result, decode_sent
 from agentteam.daemon.service import Service
 
 from .commands import COMMANDS, IN_DAEMON
 from .console import Console, encode_request
 from .terminal import Terminal
+
+if TYPE_CHECKING:  # the table of operations loads every report, which an import need not wait for
+    from agentteam.daemon.operations.operation import Caller, Operation, Request, Result
 
 
 class _Terminal(Struct):
@@ -31,7 +34,7 @@ class _CommandLine(Struct):
 
 
 class _HostedConsole(Console):
-    def __init__(self, terminal: Terminal, service: Service, caller: Caller) -> None:
+    def __init__(self, terminal: Terminal, service: Service, caller: "Caller") -> None:
         super().__init__(terminal)
         self._service, self._caller = service, caller
         self.writes: list[tuple[int, bytes]] = []
@@ -39,7 +42,7 @@ class _HostedConsole(Console):
     def write(self, content: bytes, descriptor: int = 1) -> None:
         self.writes.append((descriptor, content))
 
-    def ask(self, operation: Operation[Request, Result], request: Request) -> Result:
+    def ask(self, operation: "Operation[Request, Result]", request: "Request") -> "Result":
         try:
             return operation.perform(self._service, encode_request(request), self._caller)
         finally:
@@ -47,8 +50,10 @@ class _HostedConsole(Console):
                 self.note(f"agentteam: {notice}")
 
 
-def run_forwarded(service: Service, body: bytes, caller: Caller) -> bytes:
+def run_forwarded(service: Service, body: bytes, caller: "Caller") -> bytes:
     """Run a client's command line, and return the answer that `forwarding.py` describes."""
+    from agentteam.daemon.operations.operation import decode_sent
+
     from .app import run
 
     line = decode_sent(body, _CommandLine)

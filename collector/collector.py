@@ -5,6 +5,7 @@ Only the embedded back end is written from here. For a server, `Sender` empties 
 
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -81,6 +82,7 @@ class Collector:
             db.close()
             raise
         self._pass: LogPass | None = None
+        self._last_pass: tuple[float, Mapping[str, str] | None] = 0, None
         self.survey = Survey([], {}, [], [])
         self._notices: list[str] = []
         self.version = 0  # grows whenever a report could change
@@ -103,9 +105,17 @@ class Collector:
         self.retired = True
         self._db.close()
 
-    def catch_up(self, environment: Mapping[str, str] | None = None) -> None:
-        """Read all that is new, also where this environment's runtimes write."""
-        started, problems = self.now(), self.survey.problems
+    def catch_up(
+        self, environment: Mapping[str, str] | None = None, asked_at: float | None = None
+    ) -> None:
+        """Read all that is new, also where this environment's runtimes write.
+
+        `asked_at` is by the monotonic clock. A like pass that began since then is not repeated.
+        """
+        last_began, last_environment = self._last_pass
+        if asked_at is not None and asked_at < last_began and environment == last_environment:
+            return
+        began, started, problems = time.monotonic(), self.now(), self.survey.problems
         self._check_embedded()
         self._follow([environment] if environment else [])
         self._take_spool()
@@ -117,7 +127,7 @@ class Collector:
         self.expire()
         self._deliver()
         self.version += problems != self.survey.problems
-        self.caught_up_at = started
+        self.caught_up_at, self._last_pass = started, (began, environment)
 
     def ingest(self, events: "list[tuple[int, Event]]") -> "EventBatch":
         """Count a batch of events: all of them, or none."""

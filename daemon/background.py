@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
+from agentteam.collector.sources.workers import end_spares
 from agentteam.core.errors import ProductError
-from agentteam.daemon.schedules import runner
 from agentteam.reports.portable.names import forget_old_names
 from agentteam.runtimes.environment import log_environment
 
@@ -125,6 +125,8 @@ class Background(threading.Thread):
         service, attempts = self._service, self._attempts
         attempts.run("the status line", self._figures.refresh)
         self._stopping.wait(0.3)  # a first report is waiting, and the watcher is slow to load
+        with service.lock:
+            end_spares()
         swept = time.monotonic()
         with closing(Watcher(service.folder, self._woken.set)) as watcher:
             while not self._stopping.is_set():
@@ -143,7 +145,9 @@ class Background(threading.Thread):
                     # Among very many logs a pass is slow; busy runtimes must not keep a core busy.
                     self._stopping.wait(min(3 * (time.monotonic() - began), 1))
                 if service.settings.schedules:
-                    runner.run_due(service)
+                    from .schedules.runner import run_due
+
+                    run_due(service)
 
     def _collect(self) -> None:
         try:

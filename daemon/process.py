@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
+from typing import TYPE_CHECKING
 
 from agentteam.config.settings import Settings
 from agentteam.core.errors import ProductError
@@ -20,22 +21,27 @@ from agentteam.daemon.client import address as addresses
 from agentteam.daemon.client.address import Address
 from agentteam.daemon.client.installation import stamp
 from agentteam.daemon.client.waiting import Patience
-from agentteam.daemon.operations.operation import CommandRunner
 
 from .background import Background
+from .first_command import FirstCommand
 from .own_log import log
 from .ownership import own_state
 from .service import Service
 
+if TYPE_CHECKING:
+    from .operations.operation import CommandRunner
+
 IDLE_SECONDS = 600
+_GRACE_SECONDS = 8  # for the requests that are under way when it is told to stop
 
 
 def serve(
     folder: str,
-    run_command: CommandRunner,
+    run_command: "CommandRunner",
     *,
     exits_when_idle: bool,
     ready: Callable[[Address], None],
+    first: FirstCommand | None = None,
 ) -> None:
     """Be the daemon until a signal ends it. `ready` is called once clients can connect."""
     if (ownership := own_state(folder, Patience(folder))) is None:
@@ -57,14 +63,18 @@ def serve(
         stack.enter_context(lock(folder, layout.DAEMON_LOCK))
         ready(address)
         background = Background(service)
-        # The first import runs while the web server loads. It gets its workers going first, and
-        # needs the GIL back after each read of a file.
+        # The first import runs while the command or the web server loads. It gets its workers going
+        # first, and needs the GIL back after each read of a file.
         sys.setswitchinterval(0.0005)
         background.start()
         stack.callback(background.join)
         stack.callback(background.stop)
         while not (background.has_run.wait(0.005) or service.progress[0]):
             pass
+        if first is not None:
+            first.start(service, run_command)
+            stack.callback(first.wait_for_answer, _GRACE_SECONDS)
+            first.wait_for_more_work(listener, stopping)
 
         def is_needed(idle_seconds: float) -> bool:
             if addresses.read(folder) != address or not is_locked(folder, layout.DAEMON_LOCK):
@@ -95,7 +105,7 @@ def _listener(port: int, last: Address | None) -> socket.socket:
 def _run_server(
     service: Service,
     background: Background,
-    run_command: CommandRunner,
+    run_command: "CommandRunner",
     listener: socket.socket,
     token: str,
     is_needed: Callable[[float], bool],
@@ -120,7 +130,7 @@ def _run_server(
         log_level="critical",  # its own messages may quote a request
         proxy_headers=False,
         server_header=False,
-        timeout_graceful_shutdown=8,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
         callback_notify=leave_if_unneeded,
         timeout_notify=2,
     )

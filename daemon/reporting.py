@@ -12,12 +12,8 @@ from agentteam.collector.delivery.read_through import ReadThrough
 from agentteam.collector.delivery.server import RetiredError
 from agentteam.collector.state.ceded import Ceded
 from agentteam.core.errors import InputError
-from agentteam.queries.detail import DetailQuery
 from agentteam.queries.query import Query
-from agentteam.reports.analysis.model import Analysis
 from agentteam.reports.analysis.refs import Refs
-from agentteam.reports.analysis.report import ReportContext, analysis_report
-from agentteam.reports.analysis.scope import named_launch
 from agentteam.reports.flags import CollectorStatus, SourceProblem
 from agentteam.reports.pricing.price_book import load_tables
 from agentteam.reports.requests import AnalyzeRequest
@@ -30,6 +26,7 @@ from agentteam.tsdb.schema import USAGE
 from .recovery import is_damage
 
 if TYPE_CHECKING:
+    from agentteam.reports.analysis.model import Analysis
     from agentteam.reports.explain.history import History
     from agentteam.reports.explain.model import (
         ExplainRequest,
@@ -82,7 +79,12 @@ class Reporting:
             return self._history
 
     def usage(
-        self, request: UsageRequest, environment: Environment = None, *, with_folders: bool = False
+        self,
+        request: UsageRequest,
+        environment: Environment = None,
+        *,
+        with_folders: bool = False,
+        asked_at: float | None = None,
     ) -> UsageReport:
         """Build the totals. `with_folders` adds projects' folders, for local reports only."""
 
@@ -95,7 +97,11 @@ class Reporting:
 
         load_tables()  # slow the first time, so it is done before the lock is taken
         return self.build(
-            report, environment, request.host, with_folders=with_folders and "agent" in request.by
+            report,
+            environment,
+            request.host,
+            with_folders=with_folders and "agent" in request.by,
+            asked_at=asked_at,
         )
 
     def local_usage(self, request: UsageRequest) -> UsageReport:
@@ -153,7 +159,11 @@ class Reporting:
     def from_history(self, builder: "Callable[[Context], T]", caller: "Caller") -> T:
         """Run a builder that reads sessions from their logs."""
         load_tables()
-        return self.build(lambda *parts: builder(self._context(caller, *parts)), caller.environment)
+        return self.build(
+            lambda *parts: builder(self._context(caller, *parts)),
+            caller.environment,
+            asked_at=caller.asked_at,
+        )
 
     def _context(
         self, caller: "Caller", collector: Collector, query: Query, status: CollectorStatus
@@ -161,6 +171,9 @@ class Reporting:
         from agentteam.reports.explain.scope import Context
 
         def find_run(ref: str, agent: str | None) -> tuple[int, int]:
+            from agentteam.queries.detail import DetailQuery
+            from agentteam.reports.analysis.scope import named_launch
+
             own_run = collector.run_of_launch(caller.launch) if caller.launch else None
             launches = DetailQuery(query, status.now).launches(agent)
             run = named_launch(AnalyzeRequest(run=ref, agent=agent), launches, self.refs, own_run)
@@ -169,11 +182,13 @@ class Reporting:
         history, oldest = self.history_of(collector), collector.totals_horizon()
         return Context(history, query, status, find_run, caller.variables, oldest)
 
-    def analyze(self, request: AnalyzeRequest, environment: Environment = None) -> Analysis:
+    def analyze(self, request: AnalyzeRequest, environment: Environment = None) -> "Analysis":
         """Build an analysis, leaving the detail switch as it is."""
+        from agentteam.reports.analysis.report import ReportContext, analysis_report
+
         service = self._service
 
-        def report(collector: Collector, query: Query, status: CollectorStatus) -> Analysis:
+        def report(collector: Collector, query: Query, status: CollectorStatus) -> "Analysis":
             own_run = collector.run_of_launch(request.launch) if request.launch else None
             context = ReportContext(
                 self.refs,
@@ -194,6 +209,7 @@ class Reporting:
         host: str | None = None,
         *,
         with_folders: bool = False,
+        asked_at: float | None = None,
     ) -> T:
         """Read what is new in the logs, then run a report builder.
 
@@ -203,7 +219,7 @@ class Reporting:
         service = self._service
 
         def prepare(collector: Collector) -> Callable[[], T]:
-            collector.catch_up(environment)
+            collector.catch_up(environment, asked_at)
             sender, budget = service.sender, service.settings.limits.query_points
             own_host_only = host in (None, collector.host)
             read_through = ReadThrough(sender.server, own_host_only) if sender else None

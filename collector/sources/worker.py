@@ -1,6 +1,7 @@
 """Reads logs: in the collector, or as a worker process when run as a program."""
 
 import gc
+import os
 import signal
 import sqlite3
 import threading
@@ -11,6 +12,7 @@ import msgspec
 from agentteam.runtimes.adapters import ADAPTERS
 from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.jobs import Decoded, Job
+from agentteam.runtimes.registry import RUNTIMES
 
 
 def read(job: Job, ctx: DecodeContext) -> Decoded:
@@ -65,6 +67,9 @@ def _work() -> None:
             waiting.put(None)
 
     threading.Thread(target=listen, daemon=True).start()
+    for spec in RUNTIMES.values():  # a spare has time to load what it will likely need
+        if waiting.empty() and any(map(os.path.exists, spec.log_roots(os.environ))):
+            spec.load("adapter")
     for ctx, jobs in iter(waiting.get, None):
         decoded = [read(job, ctx) for job in msgspec.msgpack.decode(jobs, type=list[Job])]
         results.send_bytes(msgspec.msgpack.encode(decoded))

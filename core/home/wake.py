@@ -53,19 +53,22 @@ def _last_settings(folder: str) -> str:
         return os.fsdecode(file.read())
 
 
-def spawn_daemon(folder: str, python_flags: str, settings: str, stdout: int | None = None) -> int:
+def spawn_daemon(folder: str, python_flags: str, settings: str, client: int | None = None) -> int:
     """Start a daemon in a session of its own, and return its pid. Its stderr is its log.
 
-    `settings` is its AGENTTEAM_CONFIG, as `named_settings` gives it.
+    `settings` is its AGENTTEAM_CONFIG, as `named_settings` gives it. `client` is a socket that
+    becomes its stdin and stdout.
     """
     variables = {**os.environ, "AGENTTEAM_HOME": folder, "AGENTTEAM_CONFIG": settings}
     with open(os.path.join(folder, layout.DAEMON_LOG), "ab", opener=open_private) as log:
         if log.tell() > _LOG_BYTES:
             log.truncate(0)
-        streams = [
-            (os.POSIX_SPAWN_DUP2, log.fileno() if stdout is None else stdout, 1),
+        streams: list[tuple[int | str, ...]] = [
+            (os.POSIX_SPAWN_DUP2, log.fileno() if client is None else client, 1),
             (os.POSIX_SPAWN_DUP2, log.fileno(), 2),
-            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0)
+            if client is None
+            else (os.POSIX_SPAWN_DUP2, client, 0),
         ]
         command = [sys.executable, python_flags, "-m", DAEMON_PROGRAM]
         return os.posix_spawn(sys.executable, command, variables, file_actions=streams, setsid=True)

@@ -17,13 +17,15 @@ from agentteam.core.home.tokens import read_token
 from agentteam.runtimes import environment
 
 from .address import HOST, Address
-from .lifecycle import error_for, log_file, running_daemon
-from .waiting import POLL_SECONDS, Patience
+from .channel import Channel
+from .lifecycle import ask_or_find, error_for, log_file, name_of_stalled
+from .waiting import Patience
 
 CALLER_HEADER = "x-agentteam-caller"
 NOTICES_HEADER = "x-agentteam-notices"
 _ATTEMPTS = 8
 _CONTINUE = b"HTTP/1.1 100 "
+_END_OF_HEAD = b"\r\n\r\n"
 
 
 def describe_caller(body: bytes) -> dict[str, object]:
@@ -56,10 +58,15 @@ def call(operation: str, body: bytes, progress: Callable[[int, int], None] | Non
     """
     folder = state_folder()
     patience = Patience(folder, progress)
+    caller = json.dumps(describe_caller(body))
+    first_command = b"%b\n%b" % (caller.encode(), body) if operation == "command" else b""
     for _ in range(_ATTEMPTS):
-        exchange = _Exchange(running_daemon(folder, patience), patience)
+        address, answer = ask_or_find(folder, patience, first_command)
+        if answer is not None:
+            return answer
+        first_command, exchange = b"", _Exchange(address, patience)
         try:
-            status, headers, result = exchange.post(operation, folder, body)
+            status, headers, result = exchange.post(operation, folder, caller, body)
         except ConnectionError:
             if operation == "events" and exchange.was_accepted:
                 break  # events without ids would count twice
@@ -82,60 +89,29 @@ class _Exchange:
 
     def __init__(self, address: Address, patience: Patience) -> None:
         self._address, self._patience = address, patience
-        self._received = bytearray()
         self.was_accepted = False
 
-    def post(self, operation: str, folder: str, body: bytes) -> tuple[int, dict[str, str], bytes]:
+    def post(
+        self, operation: str, folder: str, caller: str, body: bytes
+    ) -> tuple[int, dict[str, str], bytes]:
         request = (
             f"POST /v1/{operation} HTTP/1.1\r\nHost: {HOST}:{self._address.port}\r\n"
             f"Authorization: Bearer {read_token(folder, layout.DAEMON_TOKEN)}\r\n"
-            f"{CALLER_HEADER}: {json.dumps(describe_caller(body))}\r\n"
+            f"{CALLER_HEADER}: {caller}\r\n"
             f"Content-Length: {len(body)}\r\nExpect: 100-continue\r\nConnection: close\r\n\r\n"
         )
-        with socket.socket() as self._socket:
-            self._socket.settimeout(POLL_SECONDS)
+        with socket.socket() as connection:
+            channel = Channel(connection, self._patience, name_of_stalled(self._address))
             # A listener whose queue is full leaves a connection pending, and sending then waits.
-            self._socket.connect_ex((HOST.encode(), self._address.port))
-            self._send(request.encode())
-            if (head := self._read_head()).startswith(_CONTINUE):
+            connection.connect_ex((HOST.encode(), self._address.port))
+            channel.send(request.encode())
+            if (head := channel.read_until(_END_OF_HEAD)).startswith(_CONTINUE):
                 self.was_accepted = True
-                self._send(body)
-                head = self._read_head()
+                channel.send(body)
+                head = channel.read_until(_END_OF_HEAD)
             first, *lines = head.decode().split("\r\n")
             headers = {name.lower(): value for name, _, value in map(_split_header, lines)}
-            while len(self._received) < int(headers["content-length"]):
-                self._receive()
-        return int(first.split()[1]), headers, bytes(self._received)
-
-    def _read_head(self) -> bytearray:
-        while b"\r\n\r\n" not in self._received:
-            self._receive()
-        head, _, self._received = self._received.partition(b"\r\n\r\n")
-        return head
-
-    def _send(self, content: bytes) -> None:
-        rest = memoryview(content)
-        while rest:
-            try:
-                rest = rest[self._socket.send(rest) :]
-            except TimeoutError:
-                self._check()
-
-    def _receive(self) -> None:
-        try:
-            part = self._socket.recv(1 << 20)
-        except TimeoutError:
-            self._check()
-            return
-        if not part:
-            raise ConnectionResetError
-        self._received += part
-
-    def _check(self) -> None:
-        self._patience.check(
-            f"the daemon (process {self._address.pid}). If it is suspended or stuck, "
-            "`agentteam token daemon stop` ends it"
-        )
+            return int(first.split()[1]), headers, channel.read(int(headers["content-length"]))
 
 
 def _split_header(line: str) -> tuple[str, str, str]:

@@ -2,7 +2,7 @@
 
 import json
 import os
-import select
+import socket
 import time
 
 from agentteam.core.errors import InputError, ProductError, StalledError, UnreachableError
@@ -12,23 +12,50 @@ from agentteam.core.home.wake import named_settings, spawn_daemon
 
 from . import address as addresses
 from .address import Address
+from .channel import Channel
 from .installation import can_serve
 from .waiting import POLL_SECONDS, Patience
 
 _STOP_SECONDS = 10
 
 
-def running_daemon(folder: str, patience: Patience | None = None) -> Address:
-    """Return the daemon's address, starting or replacing it if need be. Callers take turns."""
+def running_daemon(folder: str) -> Address:
+    """Return the daemon's address, starting or replacing it if need be."""
+    return ask_or_find(folder, Patience(folder), b"")[0]
+
+
+def ask_or_find(folder: str, patience: Patience, command: bytes) -> tuple[Address, bytes | None]:
+    """Return the daemon's address and, if it had to be started, its answer to `command`.
+
+    A new daemon answers before it loads its web server; `cli/daemon_main.py` has the format. With
+    no answer, the command is for the caller to send. Callers take turns to start a daemon.
+    """
     if address := _usable(folder):
-        return address
-    patience = patience or Patience(folder)
-    with lock(folder, layout.START_LOCK, patience.check):
-        if address := _usable(folder):
-            return address
-        if address := addresses.find(folder):
-            stop(folder, address)
-        return _start(folder, patience)
+        return address, None
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        channel = Channel(ours, patience, "the daemon to start")
+        with lock(folder, layout.START_LOCK, patience.check):
+            if address := _usable(folder):
+                return address, None
+            if address := addresses.find(folder):
+                stop(folder, address)
+            pid = spawn_daemon(folder, "-P", named_settings(folder), theirs.fileno())
+            theirs.close()
+            address = _await_start(folder, pid, channel, command)
+        channel.awaited = name_of_stalled(address)
+        try:
+            return address, channel.read(int(channel.read_until(b"\n"))) if command else None
+        except ConnectionError:
+            return address, None
+
+
+def name_of_stalled(address: Address) -> str:
+    """Return what a client says that it waited for, when a running daemon gets nowhere."""
+    return (
+        f"the daemon (process {address.pid}). If it is suspended or stuck, "
+        "`agentteam token daemon stop` ends it"
+    )
 
 
 def stop(folder: str, address: Address) -> None:
@@ -91,20 +118,17 @@ def _stop_unseen(folder: str) -> None:
         time.sleep(POLL_SECONDS)
 
 
-def _start(folder: str, patience: Patience) -> Address:
-    reading, writing = os.pipe()
-    with open(reading, "rb") as pipe:
-        with open(writing, "wb"):
-            pid = spawn_daemon(folder, "-P", named_settings(folder), stdout=writing)
-        try:
-            while not select.select([pipe], [], [], POLL_SECONDS)[0]:
-                patience.check("the daemon to start")
-        except StalledError:
-            if not is_locked(folder, layout.STATE_LOCK):
-                raise
-            path = os.path.join(folder, layout.STATE_LOCK)
-            raise StalledError(f"the process that holds {path}") from None
-        said = pipe.readline().strip()  # an empty line once it listens, or why it cannot
+def _await_start(folder: str, pid: int, channel: Channel, command: bytes) -> Address:
+    try:
+        channel.send(b"%d\n%b" % (len(command), command))
+        said = channel.read_until(b"\n")  # empty once it listens, or why it cannot
+    except ConnectionError:
+        said = b""
+    except StalledError:
+        if not is_locked(folder, layout.STATE_LOCK):
+            raise
+        path = os.path.join(folder, layout.STATE_LOCK)
+        raise StalledError(f"the process that holds {path}") from None
     if address := addresses.find(folder):
         return address
     os.waitpid(pid, 0)

@@ -35,7 +35,9 @@ class ScheduleRequest(Struct, forbid_unknown_fields=True):
 
 
 def usage(service: "Service", request: UsageRequest, caller: Caller) -> UsageReport:
-    return service.reports.usage(request, caller.environment, with_folders=True)
+    return service.reports.usage(
+        request, caller.environment, with_folders=True, asked_at=caller.asked_at
+    )
 
 
 def explain(service: "Service", request: ExplainRequest, caller: Caller) -> Explanation:

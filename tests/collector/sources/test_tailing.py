@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import zstandard
 
-from agentteam.collector.sources import pool
+from agentteam.collector.sources import workers
 from agentteam.core import limits
 from agentteam.core.clock import DAY
 from agentteam.runtimes.logs import jsonl as tailing
@@ -207,7 +207,7 @@ def test_a_clock_that_jumps_and_returns_changes_no_total(machine, jump):
 
 @pytest.mark.slow
 def test_large_imports_go_through_workers_in_slices_with_the_same_result(machine, monkeypatch):
-    monkeypatch.setattr(pool, "_WORTH_A_WORKER", 1)
+    monkeypatch.setattr(workers, "_WORTH_A_WORKER", 1)
     padding = lines([prompt(0, "x" * limits.MIB)])
     machine.write(claude_path(), "".join(padding + lines([answer(str(n), n)]) for n in range(40)))
     machine.write(claude_path("s2"), [answer("0", 0), answer("new", 1)])
