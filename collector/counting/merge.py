@@ -31,17 +31,17 @@ def merged(known: Observation, other: Observation) -> Observation:
 
     Where the two are equally good, `known` wins.
     """
-    numbers = max(known, other, key=_fullness)
-    place = max(known, other, key=_originality)
-    loser = other if place is known else known
-    lesser = other if numbers is known else known
+    fullness, others_fullness = _fullness(known), _fullness(other)
+    originality, others_originality = _originality(known), _originality(other)
+    numbers, lesser = (other, known) if others_fullness > fullness else (known, other)
+    place, loser = (other, known) if others_originality > originality else (known, other)
     flags = numbers.flags & ~PLACE_FLAGS | known.flags & COLLECTOR_FLAGS
     flags |= place.flags & PLACE_FLAGS | other.flags & VOID
-    if _is_final(known) and _is_final(other) and known.input != other.input:
+    if known.input != other.input and _is_final(known) and _is_final(other):
         flags |= quality.CONFLICT
     if "none" not in (known.kind, other.kind):
         flags |= (known.flags | other.flags) & quality.REUSED_ID
-    alike = _originality(loser)[:3] == _originality(place)[:3] and loser.session == place.session
+    alike = originality[:3] == others_originality[:3] and loser.session == place.session
     # A later line can show that a call was a compaction, and which model it went to.
     # A compaction's own log can also replay the calls before it, which stay what they were.
     is_replay = loser.flags & ~place.flags & MAY_REPLAY
@@ -67,16 +67,16 @@ def merged(known: Observation, other: Observation) -> Observation:
         provider=told.provider or known.provider or other.provider,
         region=numbers.region or lesser.region,
         web_searches=max(known.web_searches, other.web_searches),
-        logged_nano_usd=_logged_cost(numbers, lesser),
+        logged_nano_usd=_logged_cost(numbers, lesser if fullness == others_fullness else None),
         project=place.project or (loser.project if loser.agent == place.agent else 0),
     )
 
 
-def _logged_cost(numbers: Observation, lesser: Observation) -> int | None:
-    """The stored cost that belongs to the counts of `numbers`. A fork's copy may store 0."""
-    if _fullness(numbers) != _fullness(lesser) or lesser.logged_nano_usd is None:
+def _logged_cost(numbers: Observation, equal: Observation | None) -> int | None:
+    """The stored cost of `numbers`, or of a report with equal counts. A fork's may store 0."""
+    if equal is None or equal.logged_nano_usd is None:
         return numbers.logged_nano_usd
-    return max(numbers.logged_nano_usd or 0, lesser.logged_nano_usd)
+    return max(numbers.logged_nano_usd or 0, equal.logged_nano_usd)
 
 
 def _is_final(observation: Observation) -> bool:

@@ -89,9 +89,9 @@ class CallRecorder:
         """Enter observations that were just read or sent, which may repeat stored calls."""
         store = self.observations
         known = store.index.for_many_lookups()
-        # Most calls of a first import need nothing from `_place`, which the first like them shows.
+        # Most calls of a first import need only a name from `_place`, as the first like them shows.
         plain_before = 0 if self.launches.by_key or self.inherited else self.horizon
-        plain: set[tuple[int, str, str]] = set()
+        plain: dict[tuple[int, str, str], str] = {}  # the name that `_place` gave
         for call in found:
             before = store.get(call.key) if call.key in known else None
             if before is not None and not is_same_call(before, call):
@@ -101,10 +101,12 @@ class CallRecorder:
                 self.revise(before, merged(before, call), fresh=True)
                 continue
             names = call.project, call.agent, call.model
-            if names not in plain or call.at >= plain_before or call.detail or call.named:
+            if names in plain and call.at < plain_before and not (call.detail or call.named):
+                call.agent = plain[names]
+            else:
                 self._place(call, True, None)
-                if names == (call.project, call.agent, call.model):
-                    plain.update(() if call.named or call.flags & OVERFLOW_FLAGS else (names,))
+                if call.project == names[0] and not (call.named or call.flags & OVERFLOW_FLAGS):
+                    plain[names] = call.agent
             self._count(call, 1)
             store.add(call)
 

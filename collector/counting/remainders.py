@@ -88,8 +88,9 @@ def _unlisted(session: int, members: _Members, history: History, *, apart: bool)
     listed = [call for call in listed if call.at < (latest.until or call.at + 1)]
     if latest.finished_only:
         listed = [call for call in listed if not call.flags & quality.NOT_FINAL]
-    killed = latest.omitted.items()
-    own = [call for call in listed if not any(start <= call.at < end for start, end in killed)]
+    own = listed
+    for start, end in latest.omitted.items():  # the launches that were killed
+        own = [call for call in own if not start <= call.at < end]
     baseline, covered, proved = _coverage(session, own, members, history)
     names = _answering_models(latest, covered)
     left: dict[str, Counts] = {}
@@ -97,8 +98,9 @@ def _unlisted(session: int, members: _Members, history: History, *, apart: bool)
         for model, counts in totals.items():
             name = names.get(model, model)
             left[name] = add_counts(left.get(name, NO_COUNTS), counts, sign)
-    for call in covered:
-        left[call.model] = add_counts(left.get(call.model, NO_COUNTS), counts_of(call), -1)
+    for model in dict.fromkeys([call.model for call in covered]):
+        columns = zip(*[counts_of(call) for call in covered if call.model == model], strict=True)
+        left[model] = add_counts(left.get(model, NO_COUNTS), map(sum, columns), -1)
     if left.keys() - names.values():
         # A gateway answers under another name than it was asked by. Only the sum can be compared.
         left = {"": tuple(sum(column) for column in zip(*left.values(), strict=True))}

@@ -3,6 +3,7 @@
 import operator
 import zlib
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
@@ -26,10 +27,10 @@ from agentteam.tsdb.schema import (
 
 # The outbox fills in the host, so that it can be renamed.
 NO_HOST = ""
-_INPUT, _READ, _WRITE, _WRITE_1H, _OUTPUT, _OBSERVATIONS, _LAST = range(len(USAGE.fields))
+_MOST_GROUPED = 2000  # calls that wait to be summed, which keeps them in the processor's cache
 _SERIES_CAUSES = ("idle", "model_changed")  # the other causes of a miss share one series
 _SeriesKey = tuple[str, str, str, str, str, int, str, bool, bool, str, str]
-_UsageKey = tuple[int, *_SeriesKey]  # with its bucket
+_GroupKey = tuple[int, int, int, *_SeriesKey]  # after the sign, the bucket and the gaps
 
 
 @lru_cache(maxsize=8192)
@@ -84,51 +85,74 @@ class PointAccumulator:
     def __init__(self, points: PointTable | None) -> None:
         """Without `points`, `settle` gives just the points of what was counted here."""
         self._stored = points.get if points else lambda measurement, labels, at: None
-        self._usage: dict[_UsageKey, list[int]] = {}
+        self._groups: dict[_GroupKey, list[Observation]] = defaultdict(list)
+        self._grouped = 0
         self._changes: dict[tuple[str, Labels, int], list[int]] = {}
 
     def count(self, call: Observation, sign: int) -> None:
         """Add an observation to the long-lived totals, or with a sign of -1 take it back.
 
-        This runs for every call, so labels are made later, once for each point.
+        This runs for every call, so it only sorts the call into a group, which is summed later. The
+        call must not be changed before `settle`.
         """
-        at, agent, model = call.at, call.named or call.agent, call.model
-        offset = at % BUCKET
-        if call.flags & quality.ANY_GAP:
-            agent, model = agent_label(call), model_label(call)
-            for code in gap_codes(call.flags):
-                self.add(GAPS, (NO_HOST, agent, call.runtime, code), at, (sign,))
-        read, write = call.cache_read, call.cache_write
-        key = (
-            at - offset,
-            agent,
+        at = call.at
+        self._groups[
+            sign,
+            at - at % BUCKET,
+            call.flags & quality.ANY_GAP,
+            call.named or call.agent,
             call.runtime,
-            model,
+            call.model,
             call.origin,
             call.tier,
             bisect_left(BANDS, call.input),  # cheaper than `band_of`, which is applied later
             call.kind,
-            read is None,
-            write is None,
+            call.cache_read is None,
+            call.cache_write is None,
             call.provider,
             call.region,
-        )
-        if (sums := self._usage.get(key)) is None:
-            sums = self._usage[key] = [0] * len(USAGE.fields)
-        sums[_INPUT] += sign * call.input
-        sums[_READ] += sign * (read or 0)
-        sums[_WRITE] += sign * (write or 0)
-        sums[_WRITE_1H] += sign * call.cache_write_1h
-        sums[_OUTPUT] += sign * call.output
-        sums[_OBSERVATIONS] += sign
-        if offset > sums[_LAST]:
-            sums[_LAST] = offset
-        if call.logged_nano_usd is not None or call.web_searches:
-            self.add(CHARGES, _usage_labels(key[1:]), at, charges_of(call), sign)
-        if call.miss is not None:
-            cause = call.miss.cause if call.miss.cause in _SERIES_CAUSES else "other"
-            labels = NO_HOST, cause, *_usage_labels(key[1:])[1:]
-            self.add(MISS, labels, at, _miss_values(call, call.miss), sign)
+        ].append(call)
+        self._grouped += 1
+        if self._grouped > _MOST_GROUPED:
+            self._add_groups()
+
+    def _add_groups(self) -> None:
+        for key, calls in self._groups.items():
+            self._add_group(key, calls)
+        self._groups.clear()
+        self._grouped = 0
+
+    def _add_group(self, key: _GroupKey, calls: list[Observation]) -> None:
+        sign, bucket, gaps = key[:3]
+        series = key[3:]
+        if gaps:
+            agent, runtime = agent_label(calls[0]), series[1]
+            series = agent, runtime, model_label(calls[0]), *series[3:]
+            for code in gap_codes(gaps):
+                self.add(GAPS, (NO_HOST, agent, runtime, code), bucket, (len(calls),), sign)
+        labels = _usage_labels(series)
+        input = read = write = write_1h = output = last = searches = nano_usd = priced = 0
+        for call in calls:
+            input += call.input
+            read += call.cache_read or 0
+            write += call.cache_write or 0
+            write_1h += call.cache_write_1h
+            output += call.output
+            if call.at > last:
+                last = call.at
+            if call.logged_nano_usd or call.web_searches:
+                more_searches, more_nano_usd, more_priced = charges_of(call)
+                searches += more_searches
+                nano_usd += more_nano_usd
+                priced += more_priced
+            if miss := call.miss:
+                cause = miss.cause if miss.cause in _SERIES_CAUSES else "other"
+                values = _miss_values(call, miss)
+                self.add(MISS, (NO_HOST, cause, *labels[1:]), bucket, values, sign)
+        sums = input, read, write, write_1h, output, len(calls), last - bucket
+        self.add(USAGE, labels, bucket, sums, sign)
+        if searches or nano_usd:
+            self.add(CHARGES, labels, bucket, (searches, nano_usd, priced), sign)
 
     def add(
         self,
@@ -141,6 +165,9 @@ class PointAccumulator:
         """Add values to a point, or with a sign of -1 subtract them."""
         key = measurement.name, labels, at - at % measurement.step
         if (sums := self._changes.get(key)) is None:
+            if sign > 0:
+                self._changes[key] = list(map(int, values))  # some are bools
+                return
             sums = self._changes[key] = [0] * len(values)
         last = max(sums[-1], values[-1]) if measurement.ends_in_maximum else None
         sums[:] = map(operator.add if sign > 0 else operator.sub, sums, values)
@@ -157,8 +184,7 @@ class PointAccumulator:
 
     def settle(self) -> list[Point]:
         """Apply the changes. Returns a new revision of each point whose value changed."""
-        for key, sums in self._usage.items():
-            self.add(USAGE, _usage_labels(key[1:]), key[0], sums)
+        self._add_groups()
         points = []
         for (name, labels, at), values in self._changes.items():
             measurement = MEASUREMENTS[name]
@@ -175,7 +201,7 @@ class PointAccumulator:
             if last is not None:
                 values.append(max(last, stored[-1]) if stored else last)
             points.append(Point(measurement, labels, (at, revision, *values)))
-        self._usage, self._changes = {}, {}
+        self._changes = {}
         return points
 
 

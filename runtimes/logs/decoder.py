@@ -132,7 +132,7 @@ class LogDecoder(ABC, Generic[Record, State]):
         if self.skipped <= _CAREFUL_LINES or flag == quality.TOO_LARGE:
             self.mark(self.ctx.hash(f"skipped {self.state.session} {self.state.at} {what}"), flag)
 
-    def take(self, lines: bytes | memoryview) -> None:
+    def take(self, lines: bytes | bytearray | memoryview) -> None:
         """Decode whole lines: all at once, or one by one if any is bad."""
         try:
             records = self.decoder.decode_lines(lines)

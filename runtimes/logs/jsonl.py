@@ -102,22 +102,25 @@ def _buffer(thread: int, size: int) -> bytearray:
     return bytearray(size)
 
 
-def _pieces(file: io.BufferedReader) -> Iterator[tuple[bytes | memoryview | None, int]]:
+def _pieces(file: io.BufferedReader) -> Iterator[tuple[bytearray | memoryview | None, int]]:
     """Yield runs of whole lines, with their length. None stands for a line that is too long."""
     chunk = _buffer(threading.get_ident(), _CHUNK)
-    view = memoryview(chunk)
-    while size := file.readinto(chunk):
-        end = chunk.rfind(b"\n", 0, size) + 1
-        if end:
+    view, held = memoryview(chunk), 0  # the chunk begins with this much of an unfinished line
+    while size := held + file.readinto(view[held:]):
+        if end := chunk.rfind(b"\n", held, size) + 1:
             yield view[:end], end
-        if end == size < len(chunk):
-            return  # a short read is the end of the file, so save the system call
-        if end == size:
+        if size < len(chunk):  # a short read is the end of the file
+            if end < size:
+                yield view[end:size], size - end
+            return
+        held = size - end
+        if end:
+            view[:held] = view[end:]
             continue
-        line = bytes(view[end:size]) + file.readline(limits.LOG_LINE_BYTES)
-        length = len(line)
+        line, held = file.readline(limits.LOG_LINE_BYTES), 0
+        length = size + len(line)
         if length <= limits.LOG_LINE_BYTES:
-            yield line, length
+            yield chunk + line, length
             continue
         while line and not line.endswith(b"\n"):
             line = file.readline(_CHUNK)
