@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from typing import Annotated, Any, cast
+from typing import Annotated, Any, cast, get_type_hints
 
 import typer
 from typer.core import TyperCommand, TyperGroup
@@ -60,24 +60,53 @@ def root_command() -> TyperGroup:
 def load_command(name: str) -> TyperCommand:
     """Build a command from its module, with the flags that every command takes."""
     module = import_module(f"{__package__}.commands.{name}")
+    function = getattr(module, "command", None) or module.make_command()
     command = _build(
-        getattr(module, "command", None) or module.make_command(),
+        function,
         name=name,
+        cls=_Command,
         help=module.__doc__,
         short_help=COMMANDS[name][1],
         epilog=_epilog(module.EXAMPLE),
         context_settings=getattr(module, "CONTEXT_SETTINGS", None),
     )
+    types = get_type_hints(function)
+    for flag in command.params:
+        if not (flag.required or flag.callback):
+            _check_only_if_needed(flag, is_text=types[str(flag.name)] in (str, str | None))
     command.params += _build(_common_flags).params
     return command
 
 
+def _check_only_if_needed(flag: Any, *, is_text: bool) -> None:
+    """Take a flag's default, and plain text, as they are.
+
+    typer checks every value with pydantic, which takes longer to load than a report to build.
+    """
+    check = flag.process_value
+
+    def process(ctx: typer.Context, value: Any) -> Any:
+        is_plain = value is flag.default or (is_text and str(value).isascii())
+        return value if is_plain else check(ctx, value)
+
+    flag.process_value = process
+
+
+def _with_default(help_option: Any) -> Any:
+    """Give `--help` a default, or typer would load pydantic to check its absence."""
+    if help_option:
+        help_option.default = False
+    return help_option
+
+
+class _Command(TyperCommand):
+    def get_help_option(self, ctx: Any) -> Any:
+        return _with_default(super().get_help_option(ctx))
+
+
 class _Group(TyperGroup):
     def get_help_option(self, ctx: Any) -> Any:
-        """Give the flag a default. typer would load pydantic to check its absence, slowing help."""
-        if option := super().get_help_option(ctx):
-            option.default = False
-        return option
+        return _with_default(super().get_help_option(ctx))
 
 
 class _Commands(_Group):

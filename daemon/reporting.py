@@ -15,7 +15,6 @@ from agentteam.core.errors import InputError
 from agentteam.queries.query import Query
 from agentteam.reports.analysis.refs import Refs
 from agentteam.reports.flags import CollectorStatus, SourceProblem
-from agentteam.reports.pricing.price_book import load_tables
 from agentteam.reports.requests import AnalyzeRequest
 from agentteam.reports.usage.groups import Part
 from agentteam.reports.usage.model import LOG_GROUPINGS, UsageReport, UsageRequest
@@ -95,7 +94,7 @@ class Reporting:
             first_weekday = service.settings.first_weekday
             return usage_report(request, query, service.prices, status, first_weekday, split)
 
-        load_tables()  # slow the first time, so it is done before the lock is taken
+        self._service.tariffs.prepare()  # before the lock is taken, which a first import holds
         return self.build(
             report,
             environment,
@@ -111,7 +110,7 @@ class Reporting:
             query, status = self._local_query(collector), self._status(collector, None)
             return usage_report(request, query, self._service.prices, status)
 
-        load_tables()
+        self._service.tariffs.prepare()
         return self._service.use(report, deliver=False)
 
     def local_context(self, collector: Collector, caller: "Caller") -> "Context":
@@ -158,7 +157,7 @@ class Reporting:
 
     def from_history(self, builder: "Callable[[Context], T]", caller: "Caller") -> T:
         """Run a builder that reads sessions from their logs."""
-        load_tables()
+        self._service.tariffs.prepare()
         return self.build(
             lambda *parts: builder(self._context(caller, *parts)),
             caller.environment,

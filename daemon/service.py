@@ -20,6 +20,7 @@ from agentteam.core.home.statusline import record_names
 from agentteam.core.home.switch import Switch
 from agentteam.core.home.wake import remember_settings
 from agentteam.reports.pricing.price_book import PriceBook
+from agentteam.reports.pricing.tariff_cache import TariffCache
 from agentteam.reports.status.model import BudgetStatus
 from agentteam.tsdb.backends import open_backend
 
@@ -38,6 +39,7 @@ class Service:
         self.folder, self.now = folder, now
         self.lock = threading.RLock()
         self.reports = Reporting(self)
+        self.tariffs = TariffCache(os.path.join(folder, layout.TARIFFS))
         self.sender: Sender | None = None  # None on the embedded back end
         # Called after each use. The daemon replaces it, to deliver from a thread of its own.
         self.wake_sender: Callable[[], None] = self.deliver
@@ -97,6 +99,7 @@ class Service:
                 result = work(self._open())
             finally:
                 gc.enable()
+                self.tariffs.save()
                 for notice in self._collector.take_notices() if self._collector else ():
                     self.notify(notice)
         if deliver and (sender := self.sender) is not None:
@@ -190,7 +193,7 @@ class Service:
             return collector
         settings = load_settings(path, required=bool(os.environ.get("AGENTTEAM_CONFIG")))
         self._close()
-        self.settings, self.prices = settings, PriceBook(settings.prices)
+        self.settings, self.prices = settings, PriceBook(settings.prices, self.tariffs)
         self.tsdb = open_backend(settings, self.folder)
         try:
             self._collector = collector = Collector(self.folder, settings, self.tsdb, self.now)

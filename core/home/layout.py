@@ -7,6 +7,7 @@ EMBEDDED_TSDB = "tsdb.sqlite"
 DAMAGED = ".damaged-"  # between a database's name and the time at which it was set aside
 KEY = "key"
 SWITCH = "switch.json"
+TARIFFS = "tariffs.cache"
 SPOOL = "spool"
 SPOOL_FULL = "spool.full"
 EXPORTED_NAMES = "names"
@@ -30,4 +31,5 @@ ERASED_WITH_ALL = (
     *ERASED_WITH_DETAIL,
     *(f"{STATE_DATABASE}*", f"{EMBEDDED_TSDB}*", KEY, SWITCH, SPOOL, SPOOL_FULL, SCHEDULE_RECORDS),
     *(DAEMON_ADDRESS, DAEMON_LOG, DAEMON_TOKEN, DAEMON_WOKEN, METRICS_TOKEN, LAST_SETTINGS),
+    TARIFFS,
 )

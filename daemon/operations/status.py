@@ -28,7 +28,6 @@ def version(service: "Service", request: Nothing, caller: Caller) -> Version:
 def status(service: "Service", request: StatusRequest, caller: Caller) -> StatusReport:
     """Build the report from this machine's own state, so that it works while a server is down."""
     from agentteam.daemon.tasks.budgets import check_budget
-    from agentteam.reports.pricing.price_book import load_tables
     from agentteam.reports.status.report import status_report
 
     def reported_size(session_id: str) -> int | None:
@@ -41,7 +40,7 @@ def status(service: "Service", request: StatusRequest, caller: Caller) -> Status
         return status_report(request, context, reported_size, budgets)
 
     zone_named(request.timezone)  # a bad request is refused before any log is read
-    load_tables()
+    service.tariffs.prepare()
     service.catch_up(caller.environment)
     budgets = [check_budget(service, budget) for budget in service.settings.budgets]
     return service.use(build, deliver=False)
