@@ -99,8 +99,15 @@ def name_and_version(label: str) -> tuple[str, int]:
 
 
 def _weighted(counts: ClassCounts, model: str) -> float:
-    total: float = sum(map(operator.mul, counts, _weights_of(model)))
-    return total
+    lowers, uppers, spaces, continuations, others = counts
+    lower, upper, space, continuation, other = _weights_of(model)
+    return (
+        lowers * lower
+        + uppers * upper
+        + spaces * space
+        + continuations * continuation
+        + others * other
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -112,11 +119,13 @@ def model_factor(model: str) -> float:
     return 1.0 if is_known(model) else _UNKNOWN_MODEL_FACTOR
 
 
+@lru_cache(maxsize=1024)
 def is_known(model: str) -> bool:
     """Return whether the estimator was fitted to this model's family."""
     return bool(re.search("claude|gpt|codex", model.lower()))
 
 
+@lru_cache(maxsize=1024)
 def share_tokenizer(model: str, other: str) -> bool:
     """Return whether two models are known to count a text alike."""
     alike = _weights_of(model) is _weights_of(other) and model_factor(model) == model_factor(other)

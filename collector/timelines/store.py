@@ -19,7 +19,7 @@ from agentteam.runtimes.logs.jobs import Cursor, Job
 from agentteam.runtimes.logs.timeline_reader import TimelineModule, TimelineReader
 from agentteam.runtimes.registry import RUNTIMES
 
-_CACHED_STEPS = 60_000  # at about 1.2 kB each
+_CACHED_STEPS = 30_000  # at about 1.2 kB each
 _OPEN_READERS = 8  # of the logs that are growing, which are then read only from where they were
 
 

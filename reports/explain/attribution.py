@@ -126,14 +126,14 @@ class _Context:
         listed = round(sum(sizes))
         if listed >= input * (_LEAST_OF_ESTIMATE if self._conversation.start_is_listed else 1):
             listed = input
-        self._add([Item(START_UNLISTED, 0)], [1], input - listed, pinned=1)
-        self._add(items, sizes, listed, pinned=len(pinned))
+        self._add([Item(START_UNLISTED, 0)], [1], input - listed, range(1))
+        self._add(items, sizes, listed, range(len(pinned)))
 
     def _continue(self, step: Step, before: Step, factor: float) -> int:
         """Drop what left the context and add what entered. Returns where the new spans begin."""
         pinned = self._replace_preamble(step, before)
         reply, rest = before.reply, before.results + step.entered
-        reply_sizes = _reply_sizes(before, factor)
+        reply_sizes, is_measured = _reply_sizes(before, factor)
         if step.compacted:
             self._drop(lambda span: not (span.pinned or span.item.ref in step.kept))
             rest = [item for item in reply + before.results if item.ref in step.kept] + step.entered
@@ -146,7 +146,8 @@ class _Context:
         sizes = [item.size * factor for item in rest]
         input, estimate = step.call.input, sum(sizes)
         self._drop_thinking_if_gone(step, reply, reply_sizes, estimate)
-        expected = sum(reply_sizes) + estimate
+        replied = sum(reply_sizes)
+        expected = replied + estimate
         models = step.call.model, before.call.model
         if models[0] != models[1] and self._size and not share_tokenizer(*models):
             self._retokenize(input - round(expected))
@@ -155,8 +156,8 @@ class _Context:
         first_new, growth = len(self.live), input - self._size
         if step.broken:
             self._add([Item(UNEXPLAINED, 0)], [1], growth)
-        elif reply and _has_final_output(before, factor) and growth >= sum(reply_sizes):
-            measured = round(sum(reply_sizes))
+        elif reply and is_measured and growth >= replied:
+            measured = round(replied)
             self._add(reply, reply_sizes, measured)
             self._add_growth(rest, sizes, growth - measured, range(len(pinned)))
         else:
@@ -181,13 +182,13 @@ class _Context:
             self._add([Item(UNEXPLAINED, 0)], [1], growth - explained)
 
     def _add(
-        self, items: list[Item], sizes: Sequence[float], tokens: int, pinned: range | int = 0
+        self, items: list[Item], sizes: Sequence[float], tokens: int, pinned: range = range(0)
     ) -> None:
         """Add new spans that share `tokens` by size. `pinned` gives the indexes of pinned ones."""
-        pinned = range(pinned) if isinstance(pinned, int) else pinned
+        step = self._index
         for index, share in enumerate(divide(tokens, sizes)):
             if share:
-                span = Span(items[index], share, self._index, True, index in pinned)
+                span = Span(items[index], share, step, True, index in pinned)
                 self.spans.append(span)
                 self.live.append(span)
                 self._size += share
@@ -277,23 +278,25 @@ def _items_of(preamble: Preamble) -> list[Item]:
     return [*preamble.tools, *preamble.system]
 
 
-def _reply_sizes(step: Step, factor: float) -> list[float]:
-    """Return the tokens of each item of a reply: together its output, where that is final."""
-    sizes = [item.size * factor for item in step.reply]
+def _reply_sizes(step: Step, factor: float) -> tuple[list[float], bool]:
+    """Return the tokens of each item of a reply, and whether they sum to its final output."""
+    sizes, output = [item.size * factor for item in step.reply], step.call.output
     if not _has_final_output(step, factor):
-        return sizes
+        return sizes, False
     # Thinking is often logged as a summary or not at all, so it takes what the rest leaves.
-    thinking = [index for index, item in enumerate(step.reply) if item.part == MODEL_THINKING]
-    if thinking and (hidden := step.call.output - sum(sizes)) > 0:
-        sizes[thinking[0]] += hidden
+    for index, item in enumerate(step.reply):
+        if item.part == MODEL_THINKING:
+            sizes[index] += max(output - sum(sizes), 0)
+            break
     total = sum(sizes)
-    return [size * step.call.output / total for size in sizes] if total else sizes
+    return [size * output / total for size in sizes] if total else sizes, True
 
 
 def divide(tokens: int, weights: Sequence[float]) -> list[int]:
     """Split a whole number in proportion to weights, so that the shares sum to it exactly."""
-    total = sum(weights)
-    if len(weights) == 1 or not total:
+    if len(weights) == 1:
+        return [tokens]
+    if not (total := sum(weights)):
         return [tokens, *[0] * (len(weights) - 1)][: len(weights)]
     shares, given, running = [], 0, 0.0
     for weight in weights:

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct, field
 
@@ -19,7 +19,7 @@ from .findings.tally import Tallies, add_tallies
 from .joining import Joined
 from .misses import Cause
 from .model import FindingKind
-from .parts import PartKey, part_key
+from .parts import PartKey, part_key, whole_part
 from .source import model_label
 
 
@@ -56,6 +56,13 @@ def rounded(usd: float | None) -> float | None:
     return None if usd is None else round(usd, 9)
 
 
+_NONE = frozenset[str]()  # most sessions have none, and an empty set of their own takes 216 bytes
+
+
+def _amounts() -> defaultdict[Any, Amount]:
+    return defaultdict(Amount)
+
+
 class Breakdown(Struct, kw_only=True):
     """The sums of one or more sessions."""
 
@@ -72,14 +79,14 @@ class Breakdown(Struct, kw_only=True):
     agents: Counter[str] = field(default_factory=Counter)  # input, by project
     branches: Counter[str] = field(default_factory=Counter)
     models: Counter[str] = field(default_factory=Counter)
-    limited: set[str] = set()
-    approximate: set[str] = set()
+    limited: frozenset[str] = _NONE
+    approximate: frozenset[str] = _NONE
     total: Amount = field(default_factory=Amount)
-    parts: defaultdict[PartKey, Amount] = field(default_factory=lambda: defaultdict(Amount))
-    unpriced: set[str] = set()  # ids of the parts that calls with no price may have added to
-    misses: defaultdict[Cause, Amount] = field(default_factory=lambda: defaultdict(Amount))
+    parts: defaultdict[PartKey, Amount] = field(default_factory=_amounts)
+    unpriced: frozenset[str] = _NONE  # ids of the parts that calls with no price may have added to
+    misses: defaultdict[Cause, Amount] = field(default_factory=_amounts)
     tallies: dict[FindingKind, Tallies] = {}  # what findings are made from
-    used: set[str] = set()
+    used: frozenset[str] = _NONE
 
     def rows(self) -> int:
         """Return its size in memory, in rows of about 200 bytes."""
@@ -92,37 +99,38 @@ def break_down(costs: SessionCosts) -> Breakdown:
         sessions=[costs.session],
         calls=totals.calls or 0,
         output=totals.output or 0,
-        limited=set(totals.limited),
-        approximate=set(totals.approximate),
+        limited=frozenset(totals.limited) or _NONE,
+        approximate=frozenset(totals.approximate) or _NONE,
         total=Amount(totals.input or 0, totals.cost_usd),
     )
     # Totals mark no figure that they lack, but a sum of this session and others will have it.
     for gap in costs.joined.gaps if totals.input is None else ():
         codes = (kind.code for bit, kind in GAPS.items() if gap.flags & bit)
-        found.limited.update(*map(figures_cut_by, codes))
+        found.limited = found.limited.union(*map(figures_cut_by, codes))
     if totals.input is not None and totals.cost_usd is None:
-        found.limited.add("costUsd")
+        found.limited |= {"costUsd"}
     if heading is not None:
         found.runtime, found.id, found.title = heading.runtime, heading.session_id, heading.title
         found.own_id = heading.subagent_id if not costs.joined.has_root else ""
-    for priced in _calls_of(costs):
-        call = priced.call
-        found.runtime = call.runtime
-        found.first_at, found.last_at = min(found.first_at, call.at), max(found.last_at, call.at)
+    priced_calls = list(_calls_of(costs))
+    if times := [call.at for call, _ in priced_calls]:
+        found.runtime = priced_calls[-1].call.runtime
+        found.first_at, found.last_at = min(times), max(times)
+    for call, _ in priced_calls:
         found.agents[call.agent] += call.input
         found.models[model_label(call)] += call.input
     project = most_common(found.agents)
     for conversation in costs.conversations:
         _add_conversation(found, conversation, project)
     for part, (call, cost) in costs.untraced:
-        found.parts[PartKey(part)].add(call.input, cost.usd)
+        found.parts[whole_part(part)].add(call.input, cost.usd)
         if miss := call.miss:  # stored while its log was there; its cost stays in that part
             extra = cost_of_call(PricedCall(call, cost), miss.tokens).miss
             found.misses[miss.cause].add(miss.tokens, None if cost.usd is None else extra)
-    if any(priced.cost.usd is None for priced in _calls_of(costs)):
-        found.unpriced = {key.id for key in found.parts}
+    if None in [cost.usd for _, cost in priced_calls]:
+        found.unpriced = frozenset(key.id for key in found.parts)
     found.tallies = measure_session(costs.conversations, project, costs.prices)
-    found.used = costs.joined.used
+    found.used = frozenset(costs.joined.used) or _NONE
     return found
 
 
@@ -142,17 +150,19 @@ def _add_conversation(found: Breakdown, priced: ConversationCosts, project: str)
             continue
         step, has_price = conversation.steps[index], cost.usd is not None
         found.branches[step.branch] += step.call.input
-        found.parts[PartKey(parts.OUTPUT)].add(0, cost.output if has_price else None)
+        found.parts[whole_part(parts.OUTPUT)].add(0, cost.output if has_price else None)
         if cost.fees:
-            found.parts[PartKey(parts.FEES)].add(0, cost.fees)
+            found.parts[whole_part(parts.FEES)].add(0, cost.fees)
         if miss := priced.misses.get(index):
             found.misses[miss.cause].add(miss.tokens, cost.miss if has_price else None)
-            found.parts[PartKey(parts.MISS + miss.cause)].add(0, cost.miss if has_price else None)
+            found.parts[whole_part(parts.MISS + miss.cause)].add(
+                0, cost.miss if has_price else None
+            )
 
 
 def merge(breakdowns: Iterable[Breakdown]) -> Breakdown:
     """Return the sum of some breakdowns, under the name of the first."""
-    whole, short = Breakdown(), set[str]()
+    whole, short, used = Breakdown(), set[str](), set[str]()
     for found in breakdowns:
         if not whole.runtime:
             whole.runtime, whole.id, whole.title = found.runtime, found.id, found.title
@@ -169,7 +179,7 @@ def merge(breakdowns: Iterable[Breakdown]) -> Breakdown:
         whole.limited |= found.limited
         whole.approximate |= found.approximate
         short |= found.limited - found.approximate
-        whole.used |= found.used
+        used |= found.used
         whole.unpriced |= found.unpriced
         whole.total.add(found.total.tokens, found.total.usd)
         for key, amount in found.parts.items():
@@ -178,6 +188,7 @@ def merge(breakdowns: Iterable[Breakdown]) -> Breakdown:
             whole.misses[cause].add(amount.tokens, amount.usd, amount.count)
         for kind, tallies in found.tallies.items():
             add_tallies(whole.tallies.setdefault(kind, {}), tallies.items())
+    whole.used = frozenset(used)
     whole.approximate -= short  # as in `usage`, a lower bound outranks an approximation
     return whole
 

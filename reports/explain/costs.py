@@ -42,12 +42,9 @@ class CallCost(Struct, frozen=True, gc=False):
         return cached * self.read_rate + (tokens - cached) * self.paid_rate
 
 
-class SpanCost(NamedTuple):
-    """What carrying one span cost, over the calls that are being explained."""
-
-    span: Span
-    calls: int
-    usd: float | None  # None if none of those calls has a price
+# A span, how many of the calls being explained carried it, and what that cost: None if none of
+# them has a price. It is a plain tuple, as a long history has millions.
+SpanCost = tuple[Span, int, float | None]
 
 
 class ConversationCosts(NamedTuple):
@@ -91,7 +88,7 @@ def price_conversation(
             usd += cost.of_range(positions[first], tokens)
             positions[first] += tokens
         has_price = priced[end] > priced[first]
-        spans.append(SpanCost(span, counts[end] - counts[first], usd if has_price else None))
+        spans.append((span, counts[end] - counts[first], usd if has_price else None))
     return ConversationCosts(conversation, attribution, calls, costs, misses, spans)
 
 
@@ -102,15 +99,9 @@ def cost_of_call(priced: PricedCall, lost: int = 0) -> CallCost:
     read, write = call.cache_read or 0, call.cache_write or 0
     uncached = call.input - read
     paid = rates.cost(uncached, 0, write, call.cache_write_1h, 0) / uncached if uncached else 0.0
-    return CallCost(
-        usd=cost.usd,
-        read_rate=rates.read,
-        paid_rate=paid,
-        cached=read + lost,
-        miss=lost * (paid - rates.read),
-        output=call.output * rates.output,
-        fees=call.web_searches * (rates.search or 0),
-    )
+    miss, output = lost * (paid - rates.read), call.output * rates.output
+    fees = call.web_searches * (rates.search or 0)
+    return CallCost(cost.usd, rates.read, paid, read + lost, miss, output, fees)
 
 
 def _flat_rates(priced: PricedCall) -> Rates:

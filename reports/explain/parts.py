@@ -1,6 +1,7 @@
 """The parts of an explanation: their ids, their groups, and what users see them called."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from agentteam.core.model import blocks
@@ -78,8 +79,13 @@ class PartKey(NamedTuple):
 
 
 def part_key(item: Item, project: str, folder: str) -> PartKey:
-    is_file = item.name and item.part.startswith(INSTRUCTIONS)
-    return PartKey(item.part, file_label(item.name, project, folder) if is_file else "")
+    if item.name and item.part.startswith(INSTRUCTIONS):
+        return PartKey(item.part, file_label(item.name, project, folder))
+    return whole_part(item.part)
+
+
+# The key of a part that is not told apart by file. Sessions share them, to save time and memory.
+whole_part = lru_cache(maxsize=4096)(PartKey)
 
 
 def is_fixed(part: str) -> bool:

@@ -50,8 +50,8 @@ def range_breakdowns(
     request: Request, selection: Selection, context: Context
 ) -> tuple[list[Breakdown], UsageReport]:
     """Return the breakdowns of a range, and its usage, which they sum to."""
+    usage = range_usage(request, selection, context)  # first, so that its memory is used again
     breakdowns = context.history.breakdowns(selection)
-    usage = range_usage(request, selection, context)
     # The TSDB can know calls that this state never read, from before the state was lost.
     totals, known = usage.totals, Amount()
     for found in breakdowns:

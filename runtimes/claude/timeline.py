@@ -141,7 +141,9 @@ class _ClaudeTimeline(LogFollower[_Line]):
         message = line.message
         if line.type == "assistant" and message is not None:
             # An attempt that another model refused is listed last, but was made first.
-            for call in sorted(calls, key=lambda call: call.model == message.model):
+            if len(calls) > 1:
+                calls.sort(key=lambda call: call.model == message.model)
+            for call in calls:
                 previous = self._add_call(builder, previous, call, message)
             if message.model != "<synthetic>" and not line.is_api_error_message:
                 previous = builder.add_answer(

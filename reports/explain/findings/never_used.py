@@ -1,6 +1,6 @@
 """Finds the MCP servers, skills and sub-agent types that calls carried and never used (E6)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from agentteam.core.model import blocks
 from agentteam.core.model.offers import unused
@@ -22,7 +22,7 @@ def measure(inputs: Inputs) -> Measured:
             yield Key(carried.item.offers), carried.tally(share_saved=1)
 
 
-def never_used(offered: Tallies, used: set[str]) -> list[str]:
+def never_used(offered: Tallies, used: Set[str]) -> list[str]:
     """Return what was offered to the model and that no conversation used, dearest first."""
     names = [key.subject for key, _ in dearest_first(offered)]
     left = set(unused(names, used))

@@ -106,8 +106,8 @@ def test_e3_the_prefix_pays_the_read_rate_and_a_miss_is_a_part_of_its_own():
         reading(10_000, 0, 50), step(11_050, 10_000, second=1), step(11_050, 0, second=400)
     )
     costs, usd = priced(timeline), Counter()
-    for found in costs.spans:
-        usd[found.span.item.part] += found.usd * 1e6
+    for span, _, carried in costs.spans:
+        usd[span.item.part] += carried * 1e6
     assert usd["start.unlisted"] == pytest.approx(10_000 * (3.75 + 0.3 + 0.3))
     assert usd["tool.Read"] == pytest.approx(1000 * (3.75 + 0.3))
     assert costs.misses[2][:2] == (11_050, "idle")
@@ -205,9 +205,11 @@ def test_e1_e3_the_parts_of_any_calls_sum_to_their_input_and_cost(timeline, left
     ]
     costs = priced(timeline, lambda index: index not in left_out)
     calls, own = list(filter(None, costs.calls)), list(filter(None, costs.costs))
-    assert all(found.span.tokens > 0 for found in costs.spans)
-    assert sum(f.span.tokens * f.calls for f in costs.spans) == sum(f.call.input for f in calls)
-    parts = sum(found.usd for found in costs.spans) + sum(c.miss + c.output + c.fees for c in own)
+    assert all(span.tokens > 0 for span, _, _ in costs.spans)
+    assert sum(span.tokens * count for span, count, _ in costs.spans) == sum(
+        f.call.input for f in calls
+    )
+    parts = sum(usd for _, _, usd in costs.spans) + sum(c.miss + c.output + c.fees for c in own)
     assert parts == pytest.approx(sum(found.cost.usd for found in calls), abs=1e-9)
 
 
