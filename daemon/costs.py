@@ -28,7 +28,7 @@ def pricing_of(settings: Prices, book: PriceBook) -> Pricing:
 
     def cost_of(labels: Labels, sample: Sample, charges: Sample | None = None) -> tuple[int, int]:
         series, point = UsageLabels(*labels), UsageSample._make(sample)
-        charge = ChargeSample._make(charges or (point.at, 0, 0, 0, 0))
+        charge = ChargeSample._make(charges or (point.at, 0, 0, 0))
         cost = cost_of_sums(
             book.rates(
                 series.model,
@@ -43,10 +43,8 @@ def pricing_of(settings: Prices, book: PriceBook) -> Pricing:
             (point.input, point.cache_read, point.cache_write, point.cache_write_1h, point.output),
             charge.web_searches,
             charge.logged_nano_usd,
-            charge.logged_tokens,
         )
-        priced = charge.logged_tokens if cost.usd else 0
-        unpriced = point.input + point.output - priced if cost.doubt == "unpriced" else 0
+        unpriced = point.input + point.output if cost.doubt == "unpriced" else 0
         return round((cost.usd or 0) * 1e9), unpriced
 
     def miss_cost_of(labels: Labels, sample: Sample) -> int:

@@ -157,10 +157,10 @@ class DetailQuery:
         for labels, samples in self._read(SPEND, start, agent=agent, run=run):
             name, runtime, in_run, session, model, *rest = labels
             usage, charges, firsts = [], {}, []
-            for at, revision, *tokens, calls, searches, logged, logged_tokens, lead in samples:
+            for at, revision, *tokens, calls, searches, logged, lead in samples:
                 if calls:
                     usage.append(UsageSample._make((at, revision, *tokens, calls, 0)))
-                    charges[at] = ChargeSample(at, revision, searches, logged, logged_tokens)
+                    charges[at] = ChargeSample(at, revision, searches, logged)
                     firsts.append(at + BUCKET - lead)
             if usage:
                 model = model or f"unknown/{runtime}"

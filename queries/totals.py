@@ -29,6 +29,7 @@ class UsageSeries(NamedTuple):
     cache: str
     provider: str
     region: str
+    cost: str
     samples: list[UsageSample]
 
 

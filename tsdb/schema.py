@@ -56,6 +56,7 @@ class UsageLabels(NamedTuple):
     cache: str  # which cache figures were reported: both, read, write or none
     provider: str = ""  # as logged
     region: str = ""  # what sets a surcharge
+    cost: str = ""  # `logged` if the runtime stored these calls' costs, which CHARGES then sums
 
 
 class UsageSample(NamedTuple):
@@ -79,7 +80,6 @@ class ChargeSample(NamedTuple):
     revision: int
     web_searches: int
     logged_nano_usd: int  # the cost that the runtime itself stored
-    logged_tokens: int  # the input plus output of the calls that have such a cost
 
 
 USAGE = Measurement(
@@ -157,7 +157,7 @@ CALL = Measurement(
 SPEND = Measurement(
     "agentteam_spend",
     "detail",
-    (*_OWNER, "model", "origin", "tier", "band", "kind", "cache", "provider", "region"),
+    (*_OWNER, *USAGE.labels[USAGE.labels.index("model") :]),
     (*USAGE.fields[:-1], *CHARGES.fields, "lead"),
     ends_in_maximum=True,
 )

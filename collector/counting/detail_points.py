@@ -14,7 +14,7 @@ from .total_points import (
     PointAccumulator,
     agent_label,
     cache_label,
-    charges_of,
+    cost_label,
     gap_codes,
     label_of,
     model_label,
@@ -115,11 +115,21 @@ class DetailPoints:
             *(*owner, model_label(call), call.origin, call.tier),
             *(str(band_of(call.kind, call.input)), call.kind),
             cache_label(call.cache_read is None, call.cache_write is None),
-            *(label_of(call.provider), label_of(call.region)),
+            *(
+                label_of(call.provider),
+                label_of(call.region),
+                cost_label(bool(call.logged_nano_usd)),
+            ),
         )
         values = (
             *(call.input, call.cache_read or 0, call.cache_write or 0, call.cache_write_1h),
-            *(call.output, 1, *charges_of(call), BUCKET - call.at % BUCKET),
+            *(
+                call.output,
+                1,
+                call.web_searches,
+                call.logged_nano_usd or 0,
+                BUCKET - call.at % BUCKET,
+            ),
         )
         self._accumulator.add(SPEND, labels, call.at, values, sign)
 

@@ -29,7 +29,7 @@ from agentteam.tsdb.schema import (
 NO_HOST = ""
 _MOST_GROUPED = 2000  # calls that wait to be summed, which keeps them in the processor's cache
 _SERIES_CAUSES = ("idle", "model_changed")  # the other causes of a miss share one series
-_SeriesKey = tuple[str, str, str, str, str, int, str, bool, bool, str, str]
+_SeriesKey = tuple[str, str, str, str, str, int, str, bool, bool, str, str, bool]
 _GroupKey = tuple[int, int, int, *_SeriesKey]  # after the sign, the bucket and the gaps
 
 
@@ -47,11 +47,9 @@ def cache_label(read_missing: bool, write_missing: bool) -> str:
     return (("both", "read"), ("write", "none"))[read_missing][write_missing]
 
 
-def charges_of(call: Observation) -> tuple[int, int, int]:
-    """What an observation adds to the fields of CHARGES."""
-    if not call.logged_nano_usd:  # a logged zero is no price, so it covers no tokens
-        return call.web_searches, 0, 0
-    return call.web_searches, call.logged_nano_usd, call.input + call.output
+def cost_label(has_logged_cost: bool) -> str:
+    """Calls with a logged cost have series of their own, as that cost may replace a table's."""
+    return "logged" if has_logged_cost else ""
 
 
 def _miss_values(call: Observation, miss: CacheMiss) -> tuple[int, int, int, int]:
@@ -111,6 +109,7 @@ class PointAccumulator:
             call.cache_write is None,
             call.provider,
             call.region,
+            not call.logged_nano_usd,  # a logged zero is no price
         ].append(call)
         self._grouped += 1
         if self._grouped > _MOST_GROUPED:
@@ -131,7 +130,7 @@ class PointAccumulator:
             for code in gap_codes(gaps):
                 self.add(GAPS, (NO_HOST, agent, runtime, code), bucket, (len(calls),), sign)
         labels = _usage_labels(series)
-        input = read = write = write_1h = output = last = searches = nano_usd = priced = 0
+        input = read = write = write_1h = output = last = searches = nano_usd = 0
         for call in calls:
             input += call.input
             read += call.cache_read or 0
@@ -140,11 +139,8 @@ class PointAccumulator:
             output += call.output
             if call.at > last:
                 last = call.at
-            if call.logged_nano_usd or call.web_searches:
-                more_searches, more_nano_usd, more_priced = charges_of(call)
-                searches += more_searches
-                nano_usd += more_nano_usd
-                priced += more_priced
+            searches += call.web_searches
+            nano_usd += call.logged_nano_usd or 0
             if miss := call.miss:
                 cause = miss.cause if miss.cause in _SERIES_CAUSES else "other"
                 values = _miss_values(call, miss)
@@ -152,7 +148,7 @@ class PointAccumulator:
         sums = input, read, write, write_1h, output, len(calls), last - bucket
         self.add(USAGE, labels, bucket, sums, sign)
         if searches or nano_usd:
-            self.add(CHARGES, labels, bucket, (searches, nano_usd, priced), sign)
+            self.add(CHARGES, labels, bucket, (searches, nano_usd), sign)
 
     def add(
         self,
@@ -207,7 +203,8 @@ class PointAccumulator:
 
 @lru_cache(maxsize=4096)
 def _usage_labels(key: _SeriesKey) -> Labels:
-    agent, runtime, model, origin, tier, rank, kind, no_read, no_write, provider, region = key
+    agent, runtime, model, origin, tier, rank, kind = key[:7]
+    no_read, no_write, provider, region, no_cost = key[7:]
     labels = UsageLabels(
         host=NO_HOST,
         agent=label_of(agent),
@@ -220,5 +217,6 @@ def _usage_labels(key: _SeriesKey) -> Labels:
         cache=cache_label(no_read, no_write),
         provider=label_of(provider),
         region=label_of(region),
+        cost=cost_label(not no_cost),
     )
     return tuple(labels)

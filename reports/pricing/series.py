@@ -39,23 +39,16 @@ def cost_of_sums(
     tokens: Sequence[int],
     searches: int = 0,
     logged_nano_usd: int = 0,
-    logged_tokens: int = 0,
 ) -> Cost:
     """Price calls of one series that share their rates.
 
     `tokens` are the sums of input, cache reads, cache writes, one-hour writes and output. `kind`
-    and `cache` are the series' labels. `logged_tokens` are those that the logged cost covers.
+    and `cache` are the series' labels. Either all of the calls have a logged cost, or none has.
     """
     input, read, write, write_1h, output = tokens
     cost = cost_of(rates, input, read, write, write_1h, output, searches, logged_nano_usd)
     if rates is None or (logged_nano_usd and rates.stand_in):
-        if cost.usd is None or logged_tokens >= input + output:
-            return cost
-        if rates is None:
-            return cost._replace(doubt="unpriced")
-        # Nothing says how the tokens of the calls with no logged cost divide among the rates.
-        rest = rates.cost(*tokens) * (1 - logged_tokens / (input + output))
-        return Cost(cost.usd + rest, None, "other_price")
+        return cost
     return cost if cost.doubt else cost._replace(doubt=doubt_about(rates, kind, cache))
 
 

@@ -110,7 +110,6 @@ class Groups:
                 (input, read, write, write_1h, output),
                 charge.web_searches,
                 charge.logged_nano_usd,
-                charge.logged_tokens,
             )
             for total in (self.rows[labels][self.calendar[at][0]], self.whole):
                 total.first = min(total.first, at)

@@ -1,5 +1,6 @@
 """What pricing takes reaches the queries, for the totals and for each session."""
 
+import pytest
 from msgspec.structs import replace
 
 from agentteam.core.clock import END_OF_TIME
@@ -29,10 +30,11 @@ def test_provider_region_searches_and_logged_cost_are_summed_by_series(machine):
     ((session_totals, first_call_at),) = spend.values()
     assert first_call_at == ms(7)
     for found in (totals, session_totals):
-        (series,) = found.usage
-        (charge,) = found.charges_of(series).values()
-        assert (series.provider, series.region, series.samples[0].input) == ("aws", "eu", 200)
-        assert (charge.web_searches, charge.logged_nano_usd, charge.logged_tokens) == (3, 40, 110)
+        plain, logged = sorted(found.usage, key=lambda series: series.cost)
+        for series in (plain, logged):
+            assert (series.provider, series.region, series.samples[0].input) == ("aws", "eu", 100)
+        assert not any(any(charge[2:]) for charge in found.charges_of(plain).values())
+        assert [charge[2:] for charge in found.charges_of(logged).values()] == [(3, 40)]
 
 
 def test_a_logged_zero_does_not_make_a_call_free_beside_calls_with_a_logged_cost(machine):
@@ -44,3 +46,15 @@ def test_a_logged_zero_does_not_make_a_call_free_beside_calls_with_a_logged_cost
             store.part("s1", f"m{number}", type="step-finish", tokens=tokens, cost=cost)
     totals = machine.usage()["totals"]
     assert (totals["costUsd"], totals["limited"]) == (0.5, ["costUsd"])
+
+
+def test_sessions_sum_to_usage_where_only_some_calls_have_a_logged_cost(machine):
+    route = {"modelID": "kimi-k3", "providerID": "deepinfra"}  # its maker's price stands in
+    with OpenCode(machine.home) as store:
+        for name, cost, tokens in (("s1", 0.5, (9000, 0, 0, 1)), ("s2", 0, (10, 0, 0, 1000))):
+            store.session(name)
+            store.call(name, name, 1, None, **route)
+            store.part(name, name, type="step-finish", tokens=opencode_tokens(*tokens), cost=cost)
+    sessions = machine.call("sessions", {"all": True})["sessions"]
+    assert [session["costUsd"] for session in sessions] == [0.5, pytest.approx(0.01503)]
+    assert machine.usage()["totals"]["costUsd"] == pytest.approx(0.51503)

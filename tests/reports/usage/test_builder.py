@@ -42,8 +42,10 @@ def totals_of(calls, gaps=()):
         labels = "h", c.agent, c.runtime, c.model, c.origin, c.tier, band, c.kind, cache
         logged = c.logged_nano_usd or 0
         tokens = c.input, c.cache_read, c.cache_write or 0, c.cache_write_1h, c.output, 1, 0
-        charge = c.web_searches, logged, (c.input + c.output) * bool(logged)
-        points[*labels, c.provider, c.region][bucket_of(c.at)].append(tokens + charge)
+        charge = c.web_searches, logged
+        points[*labels, c.provider, c.region, "logged" * bool(logged)][bucket_of(c.at)].append(
+            tokens + charge
+        )
     totals = Totals([], list(gaps), defaultdict(dict))
     for labels, buckets in points.items():
         sums = {at: list(map(sum, zip(*rows, strict=True))) for at, rows in buckets.items()}
@@ -96,7 +98,7 @@ def random_calls(seed):
             region=rng.choice(["", "us"]),
             tier=rng.choice(["standard", "fast"]),
             web_searches=rng.choice([0, 0, 3]),
-            logged_nano_usd=rng.randrange(1, 10**9) if provider else None,
+            logged_nano_usd=rng.randrange(1, 10**9) * rng.choice([0, 1, 1]) if provider else None,
         )
 
 
@@ -123,7 +125,7 @@ def test_a_servers_cost_series_sums_to_the_reports_cost():
         for sample in series.samples
     ]
     assert sum(nano for nano, _ in points) / 1e9 == pytest.approx(sum_of(totals, BOOK)[0].cost_usd)
-    unpriced = [c for c in random_calls(1) if (c.model, c.provider) == ("house", "")]
+    unpriced = [c for c in random_calls(1) if c.model == "house" and not c.logged_nano_usd]
     assert sum(tokens for _, tokens in points) == sum(c.input + c.output for c in unpriced)
 
 
