@@ -22,12 +22,27 @@ class _Starter:
 
     def __init__(self) -> None:
         self.command = sys.stdin.buffer.read(int(sys.stdin.buffer.readline() or 0))
-        self._output = os.dup(1)
+        self._output, self._is_ready = os.dup(1), False
         with open(os.devnull, "r+b") as nothing:
             os.dup2(nothing.fileno(), 0)
             os.dup2(nothing.fileno(), 1)
 
-    def tell(self, line: str) -> None:
+    def report_ready(self) -> None:
+        self._is_ready = True
+        self._write_line("")
+        if not self.command:
+            os.close(self._output)
+
+    def report_failure(self, error: ProductError) -> None:
+        """Say why the daemon cannot start. Once it has started, the failure goes to its log."""
+        from agentteam.daemon.own_log import log_failure
+
+        if self._is_ready:
+            log_failure("the daemon", error)
+        else:
+            self._write_line(json.dumps([error.http_status, str(error)]))
+
+    def _write_line(self, line: str) -> None:
         with suppress(ConnectionError):  # the client has gone
             os.write(self._output, f"{line}\n".encode())
 
@@ -67,13 +82,13 @@ def _main() -> None:
             folder,
             run_forwarded,
             exits_when_idle=True,
-            ready=lambda _: starter.tell(""),
+            ready=lambda _: starter.report_ready(),
             first=first,
         )
     except ProductError as error:
-        starter.tell(json.dumps([error.http_status, str(error)]))
+        starter.report_failure(error)
     except OSError as error:
-        starter.tell(json.dumps([ProductError.http_status, f"the daemon cannot start: {error}"]))
+        starter.report_failure(ProductError(f"the daemon cannot start: {error}"))
 
 
 if __name__ == "__main__":

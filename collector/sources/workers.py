@@ -15,7 +15,7 @@ from multiprocessing.connection import Pipe
 from agentteam.core.errors import ProductError
 from agentteam.core.limits import MIB
 
-_MOST_WORKERS = 3  # the collector cannot enter what more would read
+_MOST_WORKERS = 3  # the collector cannot count calls as fast as more would read them
 _WORTH_A_WORKER = 64 * MIB  # starting one costs about as much as reading this
 _WORTH_A_SPARE = 16 * MIB
 
@@ -30,7 +30,8 @@ class Worker:
                 with suppress(OSError):
                     fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, MIB)
         with their_orders, their_results:
-            command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
+            flags = "-EP" if sys.flags.ignore_environment else "-P"  # see `core/home/wake.py`
+            command = [sys.executable, flags, "-m", f"{__package__}.worker"]
             self._process = subprocess.Popen(
                 command, stdin=their_orders.fileno(), stdout=their_results.fileno()
             )
@@ -64,7 +65,7 @@ def start_spares() -> None:
 
 
 def end_spares() -> None:
-    """End the spare workers. None may be lent at the time."""
+    """End the spare workers. Call it when none is lent, or that worker would stay."""
     while _spares:
         _spares.pop().close()
 
@@ -72,19 +73,19 @@ def end_spares() -> None:
 @contextmanager
 def workers_for(work: int) -> Iterator[list[Worker]]:
     """Lend as many workers as reading this many bytes is worth."""
-    if _spares:
-        try:
-            yield _spares[: work // _WORTH_A_SPARE]
-        except BaseException:  # they may owe answers, which the next borrower would get
-            end_spares()
-            raise
-        return
-    started: list[Worker] = []
+    lent: list[Worker] = []
     try:
-        started.extend(Worker() for _ in range(min(_spare_cores(), work // _WORTH_A_WORKER)))
-        yield started
+        if _spares:
+            lent.extend(_spares.pop() for _ in range(min(len(_spares), work // _WORTH_A_SPARE)))
+            yield lent
+            # Not after a failure: the next borrower would get the answers that were left unread.
+            _spares.extend(lent)
+            lent = []
+        else:
+            lent.extend(Worker() for _ in range(min(_spare_cores(), work // _WORTH_A_WORKER)))
+            yield lent
     finally:
-        for worker in started:
+        for worker in lent:
             worker.close()
 
 

@@ -109,3 +109,24 @@ def test_a_client_whose_new_daemon_is_killed_starts_another(machine):
         first = address.find(str(machine.state))
         os.kill(first.pid, signal.SIGKILL)
         assert json.loads(client.stdout.read())["totals"]["input"] == 49 * 130
+
+
+def test_a_failure_after_the_answer_goes_to_the_log(machine):
+    """By then the client's descriptor is closed, and its number may be another file's."""
+    program = """
+from agentteam.cli import daemon_main
+from agentteam.daemon import process
+
+def serve(*_, ready, first, **__):
+    ready(None)
+    first._answer(b"ok")
+    raise OSError("the disk is full")
+
+process.serve = serve
+daemon_main._main()
+"""
+    command = [sys.executable, "-Pc", program]
+    done = subprocess.run(command, env=machine.env, input=b"1\n?", capture_output=True)
+    assert done.stdout == b"\n2\nok"
+    assert b"the disk is full" in done.stderr
+    assert b"Traceback" not in done.stderr
