@@ -15,9 +15,10 @@ from .terminal import Terminal
 if TYPE_CHECKING:
     import typer
 
+    from agentteam.core.model.quality import Flag
     from agentteam.daemon.operations.operation import Operation, Request, Result
     from agentteam.daemon.service import Service
-    from agentteam.reports.render.document import Document
+    from agentteam.reports.render.document import Document, Table
 
 
 def console_of(ctx: "typer.Context") -> "Console":
@@ -75,6 +76,15 @@ class Console:
             ).encode()
         self.write(content + b"\n")
 
+    def print_csv(self, table: "Table", flags: "list[Flag]") -> None:
+        """Write a table to stdout as CSV, and its data-quality flags to stderr."""
+        from agentteam.reports.render.csv import as_csv
+        from agentteam.reports.render.views.quality import quality_lines
+
+        self.write(as_csv(table).encode())
+        for line in quality_lines(flags):
+            self.note(line)
+
     def zone_name(self, chosen: str | None) -> str:
         """Return the zone that `--timezone` chose, or else the caller's."""
         if name := chosen or self.terminal.zone:
@@ -104,12 +114,12 @@ class Console:
     def _call_without_daemon(self, name: str, body: bytes, bar: ProgressBar) -> bytes | None:
         """Do the work in this process. Returns None if a daemon owns the state."""
         from agentteam.daemon.client.calls import describe_caller
-        from agentteam.daemon.client.waiting import Patience
+        from agentteam.daemon.client.waiting import Watchdog
         from agentteam.daemon.ownership import own_state
 
         folder = state_folder()
-        patience = Patience(folder, bar.show)
-        if (ownership := own_state(folder, patience)) is None:
+        watchdog = Watchdog(folder, bar.show)
+        if (ownership := own_state(folder, watchdog)) is None:
             return None
         from agentteam.daemon.in_process import run_in_process
         from agentteam.daemon.operations import perform
@@ -124,7 +134,7 @@ class Console:
                 for notice in service.take_notices():
                     print(f"agentteam: {notice}", file=sys.stderr)  # the bar moves aside for it
 
-        return run_in_process(folder, ownership, patience, work)
+        return run_in_process(folder, ownership, watchdog, work)
 
     def _zone(self) -> tzinfo:
         from zoneinfo import ZoneInfo

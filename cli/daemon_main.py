@@ -54,7 +54,7 @@ class _Starter:
 
 
 def _detach() -> None:
-    """Let go of the starter's folder and files, such as a pipe whose end a runtime waits for."""
+    """Leave the starter's folder and close its files, such as a pipe that a runtime reads."""
     os.environ.update(log_environment())
     os.chdir("/")
     for descriptor in map(int, os.listdir("/dev/fd")):

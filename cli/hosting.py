@@ -15,7 +15,7 @@ from .commands import COMMANDS, IN_DAEMON
 from .console import Console, encode_request
 from .terminal import Terminal
 
-if TYPE_CHECKING:  # the table of operations loads every report, which an import need not wait for
+if TYPE_CHECKING:  # the operations are slow to load, and would delay the first reading of the logs
     from agentteam.daemon.operations.operation import Caller, Operation, Request, Result
 
 

@@ -1,10 +1,12 @@
 """Flags that several commands share, as annotations for their parameters."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Context, Option
 
 from agentteam.core.errors import InputError
+
+from .console import console_of
 
 Json = Annotated[bool, Option("--json", help="print JSON")]
 Csv = Annotated[bool, Option("--csv", help="print CSV")]
@@ -24,6 +26,16 @@ Runtime = Annotated[str | None, Option(metavar="NAME", help="only this runtime")
 Model = Annotated[str | None, Option(metavar="NAME", help="only this model")]
 Branch = Annotated[str | None, Option(metavar="NAME", help="only calls made on this git branch")]
 Yes = Annotated[bool, Option("--yes", "-y", help="do not ask first")]
+
+
+def range_fields(ctx: Context) -> dict[str, Any]:
+    """Return the fields of a `RangeRequest`, from the command's range and filter flags."""
+    flags = ctx.params
+    return {
+        **{name: flags[name] for name in ("since", "until", "agent", "runtime", "model")},
+        "all": flags["all_history"],
+        "timezone": console_of(ctx).zone_name(flags["timezone"]),
+    }
 
 
 def at_most_one(**flags: object) -> None:

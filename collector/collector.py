@@ -61,7 +61,7 @@ _IDENTITY = Note("identity", tuple[bytes, str, str])
 class Collector:
     """Keeps the state, and through it the TSDB, up to date. The caller serializes its calls."""
 
-    adopted: bool  # the TSDB's own totals for this host have been compared with the state's
+    has_taken_over: bool  # the TSDB's own totals for this host have been compared with the state's
     state: State
     recorder: CallRecorder
     outbox: Outbox
@@ -110,7 +110,8 @@ class Collector:
     ) -> None:
         """Read all that is new, also where this environment's runtimes write.
 
-        `asked_at` is by the monotonic clock. A like pass that began since then is not repeated.
+        Nothing is done if a pass with the same environment began after `asked_at`, which is a time
+        of the monotonic clock.
         """
         last_began, last_environment = self._last_pass
         if asked_at is not None and asked_at < last_began and environment == last_environment:
@@ -122,7 +123,7 @@ class Collector:
         self._read_logs()
         self._take_statusline_limits()
         if self.recorder.projects.history_is_stale:
-            with self.entry():
+            with self.transaction():
                 pass  # closing the transaction renames the stored calls
         self.expire()
         self._deliver()
@@ -140,7 +141,7 @@ class Collector:
     def record_misses(self, examined: Mapping[int, Verdicts]) -> None:
         """Store the cache misses that were found in some sessions' timelines."""
         self._check_embedded()
-        with self.entry() as recorder:
+        with self.transaction() as recorder:
             for session, verdicts in examined.items():
                 mark_misses(recorder, session, verdicts)
         self.state.observations.note_examined(list(examined))  # after a kill, they are done again
@@ -150,7 +151,7 @@ class Collector:
         """Stop following an absolute folder, and take back the usage that only its logs hold."""
         self.catch_up()
         before = token_totals(self.recorder)
-        with self.entry() as recorder:
+        with self.transaction() as recorder:
             folders, sessions = forget_folder(recorder, self.sources, folder, environment)
         self._read_logs(quietly=True)
         self._deliver()
@@ -220,25 +221,26 @@ class Collector:
             Ceded(self._db).delete(END_OF_TIME)
             self._delete(END_OF_TIME, END_OF_TIME)
 
-    def adopt(self, stored: Iterable[list[Point]]) -> None:
+    def take_over(self, stored: Iterable[list[Point]]) -> None:
         """Compare the TSDB's totals for this host with the state's. Nothing is sent before that.
 
-        They come in batches of whole buckets, with all the writers' signatures in the first.
+        `stored` has batches of whole buckets, with all the writers' signatures in the first.
         """
-        if not self.adopted:
-            with self.entry() as recorder:
+        if not self.has_taken_over:
+            with self.transaction() as recorder:
                 destination.begin_writing(recorder, self.destination, self.epoch, stored)
             self.state.observations.release_index()
             self.version += 1
-            self.adopted = True
+            self.has_taken_over = True
 
     def enqueue_detail(self) -> None:
-        with self.entry() as recorder:
+        """Queue every point of detail to be sent again."""
+        with self.transaction() as recorder:
             self.outbox.enqueue(read_points(recorder.points, FAMILIES["detail"], None))
 
     @contextmanager
-    def entry(self) -> Iterator[CallRecorder]:
-        """One transaction: cursors, ids and points are saved together or not at all."""
+    def transaction(self) -> Iterator[CallRecorder]:
+        """Open a transaction, in which cursors, ids and points are saved together or not at all."""
         recorder, inherited = self.recorder, dict(self.state.inherited)
         recorder.begin(self.decode_context(), Switch.read(self._folder))
         try:
@@ -266,7 +268,7 @@ class Collector:
         self.sources = Sources(self.state, self.settings)
         self.outbox = Outbox(self._db, self.state.points)
         self._open_recorder()
-        self.adopted = self.state.notes.get(DESTINATION) == self.destination
+        self.has_taken_over = self.state.notes.get(DESTINATION) == self.destination
         tsdb = self.tsdb
         self._embedded = EmbeddedDelivery(self, tsdb) if isinstance(tsdb, Embedded) else None
 
@@ -280,7 +282,7 @@ class Collector:
     def _take_events(self, events: "list[tuple[int, Event]]", *, strict: bool) -> "EventBatch":
         from .launches.ingest import EventBatch
 
-        with self.entry() as recorder:
+        with self.transaction() as recorder:
             batch = EventBatch(recorder, strict=strict)
             batch.take(events)
             self._follow(batch.environments)
@@ -299,13 +301,15 @@ class Collector:
     def _take_statusline_limits(self) -> None:
         readings = list(statusline_readings(self._folder, self.now()))
         if unstored_readings(self.state.points, readings):
-            with self.entry() as recorder:
+            with self.transaction() as recorder:
                 recorder.readings += readings
 
     def _read_logs(self, *, quietly: bool = False) -> None:
         ctx = self.decode_context()
         detail_from = detail_horizon(ctx.now) if Switch.read(self._folder).on else None
-        running = self._pass = LogPass(self.recorder, self.sources, self.entry, self._deliver_early)
+        running = self._pass = LogPass(
+            self.recorder, self.sources, self.transaction, self._deliver_early
+        )
         try:
             self.survey = running.run(ctx, detail_from)
         finally:
@@ -318,7 +322,7 @@ class Collector:
             )
 
     def _delete(self, detail_before: int, totals_before: int | None) -> None:
-        with self.entry() as recorder:
+        with self.transaction() as recorder:
             deleted = retention.delete_before(recorder, self.sources, detail_before, totals_before)
         if deleted:
             scrub(self._db, shrink=detail_before >= END_OF_TIME)

@@ -24,18 +24,18 @@ _REPAIR_WORK = 256 * 1024  # repairing a session takes about as long as reading 
 class LogPass:
     """Reads the logs in as many transactions as it takes to keep memory bounded.
 
-    `entry` opens a transaction of the recorder, and `on_commit` is called between two of them.
+    `transaction` is the collector's, and `on_commit` is called between two transactions.
     """
 
     def __init__(
         self,
         recorder: CallRecorder,
         sources: Sources,
-        entry: Callable[[], AbstractContextManager[CallRecorder]],
+        transaction: Callable[[], AbstractContextManager[CallRecorder]],
         on_commit: Callable[[], None],
     ) -> None:
         self._recorder, self._sources = recorder, sources
-        self._entry, self._on_commit = entry, on_commit
+        self._transaction, self._on_commit = transaction, on_commit
         self._repair = Repair(recorder, sources)
         self.done = self.total = 0  # in bytes, or their equivalent in other work
         self.outdated = 0  # logs that are read again, since another adapter revision read them
@@ -45,7 +45,7 @@ class LogPass:
         state, followed = self._recorder.state, self._sources.followed
         survey = self._sources.survey(ctx, detail_from)
         if coverage.is_due(state, ctx.now):
-            with self._entry() as recorder:
+            with self._transaction() as recorder:
                 coverage.note_pass(recorder, survey, followed.just_learned)
         followed.just_learned.clear()
         self.outdated = sum(map(self._sources.is_outdated, survey.jobs))
@@ -54,23 +54,23 @@ class LogPass:
         self.total = reading + self.outdated * _REPAIR_WORK
         if survey.jobs:
             batches = scan(shares.jobs, ctx)
-            self._commit(self._enter(batch, shares, survey.problems) for batch in batches)
+            self._commit(self._record(batch, shares, survey.problems) for batch in batches)
         for step in (self._repair.correct, self._repair.add):
             if sessions := state.staging.sessions():
                 self.total = self.done + len(sessions) * _REPAIR_WORK
                 self._commit(self._repaired(step, session) for session in sessions)
         if state.notes.get(FORMAT_1_DETAIL):
-            with self._entry() as recorder:
+            with self._transaction() as recorder:
                 rewrite_detail(recorder)
         return survey._replace(jobs=[])
 
     def _commit(self, steps: Iterator[int]) -> None:
         """Run steps, each of which yields its number of observations, and commit now and then."""
         while True:
-            with self._entry():
-                entered = 0
+            with self._transaction():
+                recorded = 0
                 for weight in steps:
-                    if (entered := entered + weight) > _OBSERVATIONS_PER_COMMIT:
+                    if (recorded := recorded + weight) > _OBSERVATIONS_PER_COMMIT:
                         break
                 else:
                     return
@@ -80,7 +80,7 @@ class LogPass:
         self.done += _REPAIR_WORK
         return step(session) + 1
 
-    def _enter(self, batch: Batch, shares: Shares, problems: list[Problem]) -> int:
+    def _record(self, batch: Batch, shares: Shares, problems: list[Problem]) -> int:
         recorder, weight = self._recorder, 0
         recorder.projects.learn(batch, recorder.observations.get)
         for job, decoded in batch:

@@ -50,8 +50,8 @@ def _stored(recorder: CallRecorder, note: Note[_Stored]) -> Counter[tuple[str, s
 def _sums(recorder: CallRecorder, before: int) -> Counter[tuple[str, str, str]]:
     """Sum the totals from before a time. A figure that is not reported has no counter."""
     sums: Counter[tuple[str, str, str]] = Counter()
-    reading = recorder.points.read(Selection(USAGE, 0, before, {}, END_OF_TIME))
-    for labels, samples in reading.series.items():
+    result = recorder.points.read(Selection(USAGE, 0, before, {}, END_OF_TIME))
+    for labels, samples in result.series.items():
         series = UsageLabels._make(labels)
         total = UsageSample._make(map(sum, zip(*samples, strict=True)))
         for figure, value, reported in (

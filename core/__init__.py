@@ -1,1 +1,1 @@
-"""What every package shares. It imports nothing else of ours."""
+"""What every package shares. It imports none of the other packages."""

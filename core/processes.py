@@ -8,7 +8,7 @@ from collections import namedtuple
 from .clock import now
 
 # `birth` is the start time in a form that no change of the clock affects. With the pid, it
-# identifies the process. This is no NamedTuple, because `typing` is too slow for hooks to load.
+# identifies the process. `typing.NamedTuple` would be too slow for hooks to load.
 Process = namedtuple("Process", ["pid", "parent", "name", "birth", "started_at", "command"])
 
 

@@ -17,7 +17,7 @@ from .watching import Watcher
 
 _TICK_SECONDS = 2
 _SWEEP_SECONDS = 120  # a look at every log, for changes that no watcher reports
-_SEND_SECONDS = 3  # each send stores a revision, so a busy Agent's are gathered
+_SEND_SECONDS = 3  # a server stores every revision, so a busy Agent's changes are batched
 _ROUND_SECONDS = 5
 _SLICE_PAUSE_SECONDS = 0.05  # between slices of a long task, so that others get the state
 
@@ -41,7 +41,7 @@ class _Attempts:
 
 
 class _TaskThread(threading.Thread):
-    """Checks the budgets and finds cache misses, either of which would hold collection up."""
+    """Checks the budgets and finds cache misses, in a thread so that collection does not wait."""
 
     def __init__(self, service: Service, stopping: threading.Event) -> None:
         super().__init__()

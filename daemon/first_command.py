@@ -17,7 +17,11 @@ _POLL_SECONDS = 0.02
 
 
 class FirstCommand:
-    """`message` is the caller's description on a line, and then the request."""
+    """Runs the command of the client that started the daemon, in a thread of its own.
+
+    `message` is the caller's description on a line, and then the request. `answer` is given the
+    command's output, or None if the command failed unexpectedly.
+    """
 
     def __init__(self, message: bytes, answer: Callable[[bytes | None], None]) -> None:
         self._message, self._answer = message, answer

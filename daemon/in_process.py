@@ -7,7 +7,7 @@ from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from agentteam.core.errors import ProductError
-from agentteam.daemon.client.waiting import POLL_SECONDS, Patience
+from agentteam.daemon.client.waiting import POLL_SECONDS, Watchdog
 
 from .ownership import Ownership
 from .service import Service
@@ -17,7 +17,7 @@ T = TypeVar("T")
 
 
 def run_in_process(
-    folder: str, ownership: Ownership, patience: Patience, work: Callable[[Service], T]
+    folder: str, ownership: Ownership, watchdog: Watchdog, work: Callable[[Service], T]
 ) -> T:
     """Open the state and run `work` on it. A thread does that, so that a stall can be reported."""
     outcomes: SimpleQueue[tuple[T] | BaseException] = SimpleQueue()
@@ -38,7 +38,7 @@ def run_in_process(
         try:
             outcome = outcomes.get(timeout=POLL_SECONDS)
         except Empty:
-            patience.check(f"the logs to be read, or the files in {folder}")
+            watchdog.check(f"the logs to be read, or the files in {folder}")
             continue
         if isinstance(outcome, BaseException):
             raise outcome

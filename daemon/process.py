@@ -20,7 +20,7 @@ from agentteam.core.processes import birth_of
 from agentteam.daemon.client import address as addresses
 from agentteam.daemon.client.address import Address
 from agentteam.daemon.client.installation import stamp
-from agentteam.daemon.client.waiting import Patience
+from agentteam.daemon.client.waiting import Watchdog
 
 from .background import Background
 from .first_command import FirstCommand
@@ -44,7 +44,7 @@ def serve(
     first: FirstCommand | None = None,
 ) -> None:
     """Be the daemon until a signal ends it. `ready` is called once clients can connect."""
-    if (ownership := own_state(folder, Patience(folder))) is None:
+    if (ownership := own_state(folder, Watchdog(folder))) is None:
         other = addresses.read(folder)
         raise ProductError(f"a daemon is already running, as process {other and other.pid}")
     # uvicorn handles the signal while it serves, and raises it again as it ends.

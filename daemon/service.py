@@ -90,7 +90,7 @@ class Service:
         If a database turns out to be damaged, it is rebuilt and `work` runs a second time.
         """
         version = self.version
-        with self.lock, self._explaining():
+        with self.lock, self._storage_errors():
             gc.disable()  # an import makes millions of objects, and no cycles
             try:
                 result = work(self._open())
@@ -118,7 +118,7 @@ class Service:
         try:
             sender.deliver(insist=insist)
         except Exception as error:
-            with self.lock, self._explaining():
+            with self.lock, self._storage_errors():
                 self._recover(error)
 
     def turn(self, *, on: bool) -> None:
@@ -161,7 +161,8 @@ class Service:
             self._close()
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _storage_errors(self) -> Iterator[None]:
+        """Turn a failure of the disk or of SQLite into a ProductError."""
         try:
             yield
         except (OSError, sqlite3.Error) as error:

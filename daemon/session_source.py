@@ -16,7 +16,10 @@ from agentteam.tsdb.port import Labels, Point, ReadResult, Sample, Selection
 
 
 class CollectedSessions:
-    """Each method takes the service's lock, since a server's reports are built outside it."""
+    """The collector's sessions, as `explain` reads them.
+
+    Each method takes the service's lock, since reports on a TSDB server are built outside it.
+    """
 
     def __init__(self, collector: Collector, lock: threading.RLock) -> None:
         self.collector, self._lock = collector, lock

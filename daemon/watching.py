@@ -10,12 +10,8 @@ from agentteam.runtimes.registry import RUNTIMES, WATCHED_ENDINGS
 
 from .own_log import log
 
-_WATCHED_ENDINGS = (
-    *WATCHED_ENDINGS,
-    SUFFIX,
-    ".json",
-    ".yaml",
-)  # with the spool, switch and settings
+# The logs, the spool, the switch and the settings.
+_WATCHED_ENDINGS = (*WATCHED_ENDINGS, SUFFIX, ".json", ".yaml")
 
 
 class Watcher:

@@ -1,4 +1,4 @@
-"""Reading whose each host is, and when it was last seen."""
+"""Reading each host's user and team, and when the host was last seen."""
 
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ class Host(NamedTuple):
 def read_hosts(query: Query) -> dict[str, Host]:
     """Return each host's latest user and team, which stand for all of its history.
 
-    The embedded back end has none, and neither has a host that runs a release without people.
+    The embedded back end has none, and neither has a host that runs release 0.1.0.
     """
     hosts: dict[str, Host] = {}
     for (host, user, team), samples in query.read(HOST, 0, END_OF_TIME):

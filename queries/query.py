@@ -19,10 +19,10 @@ class Query:
     ) -> Iterator[tuple[Labels, list[Sample]]]:
         """The series whose labels equal `match`. A value of None matches any."""
         wanted = {name: value for name, value in match.items() if value is not None}
-        reading = self._reader.read(Selection(measurement, start, end, wanted, self._left))
-        self._left = max(self._left - sum(map(len, reading.series.values())), 0)
-        self.truncated |= reading.truncated
-        series = dict(reading.series)  # emptied as it is read, as most callers make a copy
+        result = self._reader.read(Selection(measurement, start, end, wanted, self._left))
+        self._left = max(self._left - sum(map(len, result.series.values())), 0)
+        self.truncated |= result.truncated
+        series = dict(result.series)  # emptied as it is read, as most callers make a copy
         return ((labels, series.pop(labels)) for labels in list(series))
 
 

@@ -5,11 +5,9 @@ from msgspec import Struct
 from agentteam.reports.comparison.fingerprints import Declarations
 
 
-class _Request(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True):
-    pass
+class AnalyzeRequest(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True):
+    """A window of time back from now, or one Run."""
 
-
-class AnalyzeRequest(_Request, kw_only=True):
     window: str = "24h"
     agent: str | None = None
     run: str | None = None  # a ref, `last` or `current`

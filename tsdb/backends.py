@@ -7,7 +7,7 @@ from .port import Tsdb
 
 
 def open_backend(settings: BackendSettings, folder: str) -> Tsdb:
-    """Opens no connection, so it works during an outage."""
+    """Return the back end. No connection is opened yet, so this works during an outage."""
     if settings.backend == "victoriametrics":
         from agentteam.tsdb.servers.victoriametrics import VictoriaMetrics
 

@@ -87,13 +87,13 @@ def highest_revisions(samples: Iterable[Sample]) -> list[Sample]:
     return list({sample[0]: sample for sample in sorted(samples)}.values())
 
 
-def within_budget(reading: ReadResult, budget: int) -> ReadResult:
+def within_budget(result: ReadResult, budget: int) -> ReadResult:
     """The result, cut to at most `budget` points."""
     kept: dict[Labels, list[Sample]] = {}
-    for labels, samples in reading.series.items():
+    for labels, samples in result.series.items():
         if len(samples) > budget:
             kept |= {labels: samples[:budget]} if budget else {}
-            return reading._replace(series=kept, truncated=True)
+            return result._replace(series=kept, truncated=True)
         kept[labels] = samples
         budget -= len(samples)
-    return reading
+    return result

@@ -103,7 +103,7 @@ CLAIM = Measurement(
     ("first", "last", "calls", "first_mark", "last_mark", "marks"),
     additive=False,
 )
-# Says whose a host is. `seen` is when it last reached the server, in seconds since 1970.
+# A host's user and team. `seen` is when it last reached the server, in seconds since 1970.
 HOST = Measurement(
     "agentteam_host", "totals", ("host", "user", "team"), ("seen",), DAY, additive=False
 )

@@ -20,7 +20,7 @@ from agentteam.core.home import layout
 from agentteam.core.home.locks import lock
 from agentteam.core.home.paths import state_folder
 from agentteam.daemon.client import address, lifecycle
-from agentteam.daemon.client.waiting import Patience
+from agentteam.daemon.client.waiting import Watchdog
 
 EXAMPLE = "agentteam token erase detail --yes"
 
@@ -42,10 +42,10 @@ def command(
             return 1
     console.ask(ERASE, EraseRequest(totals=everything))
     if everything:
-        with lock(folder, layout.START_LOCK, Patience(folder).check):
+        with lock(folder, layout.START_LOCK, Watchdog(folder).check):
             if running := address.find(folder):
                 lifecycle.stop(folder, running)
-            with lock(folder, layout.STATE_LOCK, Patience(folder).check):
+            with lock(folder, layout.STATE_LOCK, Watchdog(folder).check):
                 _remove(folder, layout.ERASED_WITH_ALL)
     else:
         _remove(folder, layout.ERASED_WITH_DETAIL)

@@ -50,18 +50,7 @@ def command(
     console = console_of(ctx)
     options.at_most_one(json=as_json, markdown=as_markdown)
     options.at_most_one(session=session, run=run)
-    request = ExplainRequest(
-        session=session,
-        run=run,
-        since=since,
-        until=until,
-        all=all_history,
-        timezone=console.zone_name(timezone),
-        agent=agent,
-        runtime=runtime,
-        model=model,
-        branch=branch,
-    )
+    request = ExplainRequest(session=session, run=run, branch=branch, **options.range_fields(ctx))
     report = console.ask(EXPLAIN, request)
     if as_json:
         console.print_json(report)

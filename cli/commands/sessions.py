@@ -38,30 +38,15 @@ def command(
 ) -> None:
     from agentteam.daemon.operations import SESSIONS
     from agentteam.reports.explain.model import SessionsRequest
-    from agentteam.reports.render import csv
-    from agentteam.reports.render.views.quality import quality_lines
     from agentteam.reports.render.views.sessions import sessions_document, sessions_sheet
 
     console = console_of(ctx)
     options.at_most_one(json=as_json, csv=as_csv)
-    request = SessionsRequest(
-        sort=sort,
-        search=search,
-        since=since,
-        until=until,
-        all=all_history,
-        timezone=console.zone_name(timezone),
-        agent=agent,
-        runtime=runtime,
-        model=model,
-        branch=branch,
-    )
+    request = SessionsRequest(sort=sort, search=search, branch=branch, **options.range_fields(ctx))
     report = console.ask(SESSIONS, request)
     if as_json:
         console.print_json(report)
     elif as_csv:
-        console.write(csv.as_csv(sessions_sheet(report)).encode())
-        for line in quality_lines(report.data_quality):
-            console.note(line)
+        console.print_csv(sessions_sheet(report), report.data_quality)
     else:
         console.show(sessions_document(report, limit or None))

@@ -30,7 +30,7 @@ def command(
     if console_of(ctx).no_daemon and not addresses.find(state_folder()):
         serve_here(desktop)
     else:
-        _invite(desktop)
+        _open_link(desktop)
 
 
 def serve_here(desktop: Mapping[str, str] | None) -> None:
@@ -40,14 +40,14 @@ def serve_here(desktop: Mapping[str, str] | None) -> None:
 
     def ready(address: addresses.Address) -> None:
         print("Serving the dashboard until you press Ctrl-C.", file=sys.stderr)
-        threading.Thread(target=_invite, args=(desktop,), daemon=True).start()
+        threading.Thread(target=_open_link, args=(desktop,), daemon=True).start()
 
     # A closed terminal ends it as Ctrl-C does, so that callers can clean up.
     signal.signal(signal.SIGHUP, lambda *_: signal.raise_signal(signal.SIGTERM))
     serve(state_folder(), run_forwarded, exits_when_idle=False, ready=ready)
 
 
-def _invite(desktop: Mapping[str, str] | None) -> None:
+def _open_link(desktop: Mapping[str, str] | None) -> None:
     link = json.loads(call("ui", b""))["link"]
     print(link, flush=True)
     if desktop is None:

@@ -38,30 +38,16 @@ def command(
     as_csv: options.Csv = False,
 ) -> None:
     from agentteam.daemon.operations import USAGE
-    from agentteam.reports.render import csv
-    from agentteam.reports.render.views.quality import quality_lines
     from agentteam.reports.render.views.usage import usage_document, usage_sheet
 
     console = console_of(ctx)
     options.at_most_one(json=as_json, csv=as_csv)
-    request = UsageRequest(
-        by=_groupings(by),
-        since=since,
-        until=until,
-        all=all_history,
-        timezone=console.zone_name(timezone),
-        agent=agent,
-        runtime=runtime,
-        model=model,
-        host=host,
-    )
+    request = UsageRequest(by=_groupings(by), host=host, **options.range_fields(ctx))
     report = console.ask(USAGE, request)
     if as_json:
         console.print_json(report)
     elif as_csv:
-        console.write(csv.as_csv(usage_sheet(report)).encode())
-        for line in quality_lines(report.data_quality):
-            console.note(line)
+        console.print_csv(usage_sheet(report), report.data_quality)
     else:
         console.show(usage_document(report))
 

@@ -1,4 +1,4 @@
-"""Calls with no id that a fork repeats from its parent.
+"""Finds the calls with no id that a fork repeats from its parent.
 
 Equal numbers alone prove nothing, since siblings can make identical calls. A call is a replay
 only if the parent had reached the same running total with it before the fork was made. For such

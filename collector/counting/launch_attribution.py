@@ -1,4 +1,4 @@
-"""Attributes a call to a launch. Only the launch's own claim does that, and never time."""
+"""Attributes a call to the launch that claims its turn. A call's time never decides that."""
 
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ _UNCLAIMED = Claim()
 
 
 def claim_on(call: Observation, launches: Launches) -> Claim:
+    """Return which launch, if any, claims a call."""
     if call.flags & SENT:  # an event names its launch outright
         return Claim(launches.by_key.get(call.turn))
     if (tie := launches.ties.get(call.turn)) is None or call.flags & COPY:

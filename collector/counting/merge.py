@@ -1,4 +1,4 @@
-"""When two observations are one call, and what that call then is, in whichever order they come."""
+"""Decides whether two observations are one call, and merges them. Their order does not matter."""
 
 from msgspec.structs import replace
 
@@ -33,50 +33,50 @@ def merged(known: Observation, other: Observation) -> Observation:
     """
     fullness, others_fullness = _fullness(known), _fullness(other)
     originality, others_originality = _originality(known), _originality(other)
-    numbers, lesser = (other, known) if others_fullness > fullness else (known, other)
-    place, loser = (other, known) if others_originality > originality else (known, other)
-    flags = numbers.flags & ~PLACE_FLAGS | known.flags & COLLECTOR_FLAGS
-    flags |= place.flags & PLACE_FLAGS | other.flags & VOID
+    fullest, less_full = (other, known) if others_fullness > fullness else (known, other)
+    original, copy = (other, known) if others_originality > originality else (known, other)
+    flags = fullest.flags & ~PLACE_FLAGS | known.flags & COLLECTOR_FLAGS
+    flags |= original.flags & PLACE_FLAGS | other.flags & VOID
     if known.input != other.input and _is_final(known) and _is_final(other):
         flags |= quality.CONFLICT
     if "none" not in (known.kind, other.kind):
         flags |= (known.flags | other.flags) & quality.REUSED_ID
-    alike = originality[:3] == others_originality[:3] and loser.session == place.session
+    alike = originality[:3] == others_originality[:3] and copy.session == original.session
     # A later line can show that a call was a compaction, and which model it went to.
     # A compaction's own log can also replay the calls before it, which stay what they were.
-    is_replay = loser.flags & ~place.flags & MAY_REPLAY
-    told = place if is_replay and place.model else max(place, loser, key=_informativeness)
+    is_replay = copy.flags & ~original.flags & MAY_REPLAY
+    richer = original if is_replay and original.model else max(original, copy, key=_informativeness)
     # A stream that began on one model can end on its fallback.
-    fell_back = bool(place.flags & ~numbers.flags & quality.NOT_FINAL)
+    fell_back = bool(original.flags & ~fullest.flags & quality.NOT_FINAL)
     return replace(
-        numbers,
+        fullest,
         key=known.key,
-        variant=place.variant,
-        at=place.at,
-        agent=place.agent,
-        session=place.session,
-        turn=place.turn or (loser.turn if alike else 0),
-        origin=told.origin if told.origin == "compaction" and not is_replay else place.origin,
+        variant=original.variant,
+        at=original.at,
+        agent=original.agent,
+        session=original.session,
+        turn=original.turn or (copy.turn if alike else 0),
+        origin="compaction" if richer.origin == "compaction" and not is_replay else original.origin,
         flags=flags,
-        model=(fell_back and numbers.model) or told.model,
-        detail=place.detail or (loser.detail if alike else None),
+        model=(fell_back and fullest.model) or richer.model,
+        detail=original.detail or (copy.detail if alike else None),
         named=known.named,
         placement=known.placement,
         miss=known.miss,
         revision=other.revision,
-        provider=told.provider or known.provider or other.provider,
-        region=numbers.region or lesser.region,
+        provider=richer.provider or known.provider or other.provider,
+        region=fullest.region or less_full.region,
         web_searches=max(known.web_searches, other.web_searches),
-        logged_nano_usd=_logged_cost(numbers, lesser if fullness == others_fullness else None),
-        project=place.project or (loser.project if loser.agent == place.agent else 0),
+        logged_nano_usd=_logged_cost(fullest, less_full if fullness == others_fullness else None),
+        project=original.project or (copy.project if copy.agent == original.agent else 0),
     )
 
 
-def _logged_cost(numbers: Observation, equal: Observation | None) -> int | None:
-    """The stored cost of `numbers`, or of a report with equal counts. A fork's may store 0."""
+def _logged_cost(fullest: Observation, equal: Observation | None) -> int | None:
+    """The stored cost of `fullest`, or of a report with equal counts. A fork's may store 0."""
     if equal is None or equal.logged_nano_usd is None:
-        return numbers.logged_nano_usd
-    return max(numbers.logged_nano_usd or 0, equal.logged_nano_usd)
+        return fullest.logged_nano_usd
+    return max(fullest.logged_nano_usd or 0, equal.logged_nano_usd)
 
 
 def _is_final(observation: Observation) -> bool:

@@ -55,7 +55,7 @@ class _Names:
 
 
 class CallRecorder:
-    """Enters observations into the state, attributes them to launches, and keeps the points right.
+    """Stores observations, attributes them to launches, and updates the points that they add to.
 
     Use it between `begin` and `close`, in one transaction. It caches the state, so make a new
     recorder after a rollback.
@@ -86,10 +86,11 @@ class CallRecorder:
         return at >= self.horizon and self.switch.keeps(at)
 
     def offer(self, found: list[Observation]) -> None:
-        """Enter observations that were just read or sent, which may repeat stored calls."""
+        """Count observations that were just read or sent, which may repeat stored calls."""
         store = self.observations
         known = store.index.for_many_lookups()
-        # Most calls of a first import need only a name from `_place`, as the first like them shows.
+        # For an old call with no launch, `_place` only sets the project's name. That is most calls
+        # of a first import, so the name is reused for calls of the same project and model.
         plain_before = 0 if self.launches.by_key or self.inherited else self.horizon
         plain: dict[tuple[int, str, str], str] = {}  # the name that `_place` gave
         for call in found:
@@ -115,7 +116,7 @@ class CallRecorder:
         return self.ctx.hash(f"{call.key} {call.variant}")
 
     def offer_sessions(self, lineages: Iterable[Lineage], snapshots: Iterable[Snapshot]) -> None:
-        """Enter what a log says about whole sessions."""
+        """Store what a log says about whole sessions."""
         for lineage in lineages:
             self.state.lineages.add(lineage)
             self.observations.changed_sessions.add(lineage.session)

@@ -1,4 +1,4 @@
-"""When a bucket is compared with other writers' claims: before it is sent, and again a minute on.
+"""Compares each bucket with other writers' claims: before it is sent, and again a minute later.
 
 The second comparison finds a writer that claimed the same calls at the same moment.
 """
@@ -21,6 +21,7 @@ _WAITING = Note("comparisons", dict[int, int])  # by bucket, when it was last se
 
 
 def waiting(notes: Notes) -> dict[int, int]:
+    """Return the buckets that await a second comparison, each with when its wait began."""
     return notes.get(_WAITING) or {}
 
 
@@ -29,9 +30,9 @@ def repeat_later(notes: Notes, buckets: Iterable[int], now: int) -> None:
 
 
 def review_history(state: State, own: list[Point]) -> None:
-    """Have the buckets compared that others count, or that an earlier release left unclaimed.
+    """Schedule a comparison of the buckets that others count, or that have no claims yet.
 
-    Another writer may have erased or corrected its history since.
+    Another writer may have erased or corrected its history, and release 0.1.0 wrote no claims.
     """
     used, claimed = (
         {time_of(point) for point in own if point.measurement is kind and any(sums_of(point))}

@@ -1,4 +1,4 @@
-"""Delivery to the embedded TSDB, which has one writer and never makes it wait."""
+"""Delivery to the embedded TSDB. It is local and has one writer, so each pass writes it at once."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -41,9 +41,9 @@ class EmbeddedDelivery:
         """Write the whole outbox."""
         collector, tsdb, totals = self._collector, self._tsdb, FAMILIES["totals"]
         notes = collector.state.notes
-        if is_new := not collector.adopted:
+        if is_new := not collector.has_taken_over:
             add_former_hosts(notes, tsdb.identity, tsdb.hosts())
-            collector.adopt(map(as_one_host, self._stored_totals()))
+            collector.take_over(map(as_one_host, self._stored_totals()))
         pending, wrote = collector.outbox.everything(), False
         while batch := [with_host(point, collector.host) for point in islice(pending, _BATCH)]:
             tsdb.write(batch)
@@ -61,20 +61,22 @@ class EmbeddedDelivery:
     def can_deliver_early(self) -> bool:
         """Return False while the file has totals that logs still to be read may account for."""
         anything = Selection(USAGE, 0, END_OF_TIME, {}, 1)
-        return self._collector.adopted or not self._tsdb.read(anything).series
+        return self._collector.has_taken_over or not self._tsdb.read(anything).series
 
     def check(self) -> None:
-        """Have the file compared with the state if either is not as it was left.
+        """Make the next delivery compare the file with the state, if either has changed.
 
         Either may have been restored from a backup, or have lost a row.
         """
         collector, notes = self._collector, self._collector.state.notes
         if (changes := self._tsdb.outside_changes()) == self._checked_at:
             return
-        if collector.adopted and self._digest_offset() != (notes.get(_DIGEST_OFFSET) or (0, 0)):
+        if collector.has_taken_over and self._digest_offset() != (
+            notes.get(_DIGEST_OFFSET) or (0, 0)
+        ):
             self._tsdb.delete("detail", collector.host, END_OF_TIME)  # the state's is written again
             notes.set(DESTINATION, Destination("", "", ""))  # stored, in case of a kill
-            collector.adopted = False
+            collector.has_taken_over = False
         self._checked_at = changes
 
     def _stored_totals(self) -> Iterator[list[Point]]:

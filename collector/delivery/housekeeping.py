@@ -25,7 +25,7 @@ _SIGNED = Note("signed", tuple[str, int])
 
 
 def announce(server: Server) -> None:
-    """Queue the points that say whose this host is, and which state writes its series.
+    """Queue the points that give this host's user and team, and the state that writes its series.
 
     A machine with no usage writes nothing, so reading a team's totals needs no right to write.
     """

@@ -16,14 +16,12 @@ from agentteam.collector.state.ceded import Amount, Ceded, CededBucket, Claim
 from agentteam.collector.state.outbox import CONFIRM_AFTER, enqueue
 from agentteam.core.clock import BUCKET, DAY, HOUR, bucket_of
 from agentteam.core.model.observation import INHERITED, Observation
-from agentteam.tsdb.point_table import PointTable
-from agentteam.tsdb.port import Labels, Point, Sample
+from agentteam.tsdb.port import Point
 from agentteam.tsdb.schema import (
     CALL_SUMS,
     CLAIM,
     MEASUREMENTS,
     USAGE,
-    Measurement,
     UsageLabels,
     UsageSample,
 )
@@ -35,7 +33,7 @@ from .writer_series import Source, read_by_source
 
 # Of two writers that claim one call, the one with the greater labels gives way at once. The other
 # gives way after this long, since its rival may never run again.
-_PATIENCE = 3 * CONFIRM_AFTER
+_GIVE_WAY_AFTER = 3 * CONFIRM_AFTER
 _LONGEST_READ = 30 * DAY
 _NO_CLAIM = (0,) * len(CLAIM.fields)
 _Theirs = dict[Source, list[Point]]
@@ -84,13 +82,6 @@ def _by_bucket(others: _Theirs) -> dict[int, _Theirs]:
     return found
 
 
-class _NoPoints(PointTable):
-    """Lets an accumulator add calls up from zero."""
-
-    def get(self, measurement: Measurement, labels: Labels, at: int) -> Sample | None:
-        return None
-
-
 class _Comparison:
     """This state's side of one range of buckets, within one transaction."""
 
@@ -122,7 +113,9 @@ class _Comparison:
         chains = Chains(self._observations[bucket], stand_ins)
         claims = _claims_in(self._points[bucket])
         held = {call for claim in claims for call in chains.covered_by(claim)} if theirs else set()
-        patient = not before.contested_at or abs(self._now - before.contested_at) < _PATIENCE
+        keeps_claim = (
+            not before.contested_at or abs(self._now - before.contested_at) < _GIVE_WAY_AFTER
+        )
 
         hosts: dict[Call, str] = {}  # of the writer that counts each ceded call
         shared = {(claim.first, claim.first_mark): claim for claim in before.shared}
@@ -133,7 +126,7 @@ class _Comparison:
                 hosts |= dict.fromkeys(chains.covered_by_points(map(_named, points)), host)
             for claim in their_claims:
                 calls = chains.covered_by(claim, before.shared)
-                if patient and self._source < source and not held.isdisjoint(calls):
+                if keeps_claim and self._source < source and not held.isdisjoint(calls):
                     contested = True
                     calls = [call for call in calls if call not in held]
                 elif calls:
@@ -155,7 +148,7 @@ class _Comparison:
 
     def _inherited_points(self, bucket: int, runtime: str) -> list[Point]:
         """Return what a runtime's bucket holds beyond the calls that this state counted."""
-        sums = PointAccumulator(_NoPoints(self._recorder.state.db))
+        sums = PointAccumulator(None)
         for measurement, labels, sample in self._points[bucket]:
             if measurement is not CLAIM and measurement.label(labels, "runtime") == runtime:
                 sums.add(measurement, labels, bucket, values_of(sample))
@@ -170,7 +163,7 @@ class _Comparison:
         by_host: dict[str, PointAccumulator] = {}
         for call, host in hosts.items():
             if (sums := by_host.get(host)) is None:
-                sums = by_host[host] = PointAccumulator(_NoPoints(self._recorder.state.db))
+                sums = by_host[host] = PointAccumulator(None)
             if call.observation is None:
                 for point in inherited[call.runtime]:
                     sums.add(

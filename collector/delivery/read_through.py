@@ -42,7 +42,7 @@ class ReadThrough:
 
     def read(self, selection: Selection) -> ReadResult:
         try:
-            self._server.adopt()
+            self._server.choose_series()
             return self._read(selection)
         except UnreachableError:
             self._server.forget(selection.measurement.family)
@@ -125,7 +125,7 @@ class ReadThrough:
         self, selection: Selection, stored: ReadResult, limits: StoreLimits
     ) -> None:
         kept_from = self._server.now() - limits.retention if limits.retention else 0
-        # Whose a host is, is read for all time, whatever the report's range.
+        # The hosts' users and teams are read for all time, whatever the report's range.
         if selection.measurement.additive and kept_from > max(selection.start, EARLIEST):
             reason = f"The TSDB has dropped other hosts' totals from before {iso(kept_from)[:10]}."
             self._flag("tsdb_retention", reason, "Raise the server's retention.")

@@ -87,7 +87,7 @@ class Sender:
                 failure = self._failures.get(family)
                 if insist or not failure or abs(self._now() - failure.at) >= failure.pause:
                     self._attempt(family, failure)
-            self._take_stock()
+            self._review_outbox()
         except RetiredError:
             pass
         finally:
@@ -95,12 +95,12 @@ class Sender:
 
     def _attempt(self, family: Family, earlier: _Failure | None) -> None:
         shared = self._tsdb.identity == self._tsdb.detail_identity
-        waits = shared or not self._collector.adopted
+        waits = shared or not self._collector.has_taken_over
         if family == "detail" and "totals" in self._failures and waits:
             return
         server = self.server
         try:
-            server.adopt()
+            server.choose_series()
             floor = server.floor(family)
             self._drop(family, floor)
             housekeeping.expire(server, family)
@@ -120,7 +120,7 @@ class Sender:
         else:
             self._failures.pop(family, None)
 
-    def _take_stock(self) -> None:
+    def _review_outbox(self) -> None:
         """Keep the outbox within its bound in an outage, and note whether work is left."""
         collector, bound = self._collector, self._collector.settings.outbox_points
         with self.server.reading() as recorder:

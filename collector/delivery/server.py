@@ -47,13 +47,13 @@ class Server:
 
     @property
     def source(self) -> Source:
-        """This state's host and writer labels. `adopt` must have been called."""
+        """This state's host and writer labels. `choose_series` must have been called."""
         if (label := self._writers.labels.get(self.tsdb.identity)) is None:
             raise RetiredError  # the state has just left its series to a rival
         return self.collector.host, label
 
     def own_sources(self) -> list[Source]:
-        """Return `source`, then the series that it replaces. Hold the lock."""
+        """Return `source`, then the series that it replaces. The caller must hold the lock."""
         host, label = self.source
         notes = self.collector.state.notes
         renamed = [(name, label) for name in former_hosts(notes, self.collector.destination)]
@@ -72,7 +72,7 @@ class Server:
     @contextmanager
     def writing(self) -> Iterator[CallRecorder]:
         """Hold the service's lock, within one transaction."""
-        with self.reading(), self.collector.entry() as recorder:
+        with self.reading(), self.collector.transaction() as recorder:
             yield recorder
 
     def read_own(
@@ -96,10 +96,10 @@ class Server:
         """Ask for the limits again: after a failure, a server may have other settings."""
         self._store_limits.pop(family, None)
 
-    def adopt(self) -> None:
+    def choose_series(self) -> None:
         """Choose this state's series, and take over what they hold. Nothing is sent before."""
         collector, tsdb, labels = self.collector, self.tsdb, self._writers.labels
-        if collector.adopted and tsdb.identity in labels:
+        if collector.has_taken_over and tsdb.identity in labels:
             return
         self.store_limits("totals")
         tsdb.flush()  # what a lost state wrote a moment ago must be seen
@@ -111,7 +111,7 @@ class Server:
             for host in {found_host, collector.host}
         }
         with self.reading():
-            if collector.adopted and tsdb.identity in labels:
+            if collector.has_taken_over and tsdb.identity in labels:
                 return  # another thread was faster
             with self.writing() as recorder:
                 last = recorder.state.notes.get(DESTINATION)
@@ -123,8 +123,8 @@ class Server:
                 with self.writing() as recorder:
                     take_over(recorder, stored[found_host], written_here=False)
                     add_former_hosts(recorder.state.notes, tsdb.identity, [found_host])
-            collector.adopted = False
-            collector.adopt([stored[collector.host]])
+            collector.has_taken_over = False
+            collector.take_over([stored[collector.host]])
 
     def leave_series_to_rival(self) -> None:
         """Start new series if another state writes this state's, as copies of an old state do."""
@@ -132,7 +132,7 @@ class Server:
         if writer.has_rival(signatures, self.collector.epoch, self.place):
             with self.writing() as recorder:
                 writer.start_new_series(recorder, self._writers)
-            self.adopt()
+            self.choose_series()
 
     def floor(self, family: Family) -> int:
         """Return the time before which nothing is sent, since the server would not keep it."""

@@ -1,4 +1,4 @@
-"""Events from orchestrators and the spool, entered into the state."""
+"""Records events from orchestrators and the spool in the state."""
 
 import random
 import zlib
@@ -50,7 +50,7 @@ class EventBatch:
         self.repeated = self.dropped = 0
 
     def take(self, events: Iterable[tuple[int, Event]]) -> None:
-        """Enter events, each of which comes with the number of its line."""
+        """Record events, each of which comes with the number of its line."""
         # A launch may follow its own events, when several processes wrote them.
         for line, event in sorted(events, key=lambda pair: not isinstance(pair[1], LaunchEvent)):
             try:

@@ -26,7 +26,7 @@ class Forgotten(NamedTuple):
 def forget_folder(
     recorder: CallRecorder, sources: Sources, folder: str, environment: Mapping[str, str]
 ) -> tuple[list[str], int]:
-    """Forget the followed folders at or below `folder`. Returns them, and their sessions' number.
+    """Forget the followed folders at or below `folder`. Returns them, and a count of sessions.
 
     A session that other logs hold too is only marked here: the next pass reads those logs again,
     and takes back what they lack.

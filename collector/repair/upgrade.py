@@ -74,7 +74,7 @@ class Repair:
         """Correct the stored calls of a staged session. Returns how many calls that looked at.
 
         Calls that are new to the session stay staged. They may be stored in another session that
-        has yet to be corrected, so `add` enters them once all sessions have been.
+        has yet to be corrected, so `add` counts them once all sessions have been.
         """
         recorder, state = self._recorder, self._state
         reread = state.staging.take(session)
@@ -116,7 +116,7 @@ class Repair:
         return len(stored)
 
     def add(self, session: int) -> int:
-        """Enter what `correct` left staged for a session. Returns the number of calls."""
+        """Count what `correct` left staged for a session. Returns the number of calls."""
         reread = self._state.staging.take(session)
         self._rekey_kept_calls(reread)
         self._recorder.offer(reread.observations)
@@ -153,7 +153,9 @@ class Repair:
                 doubts[old.source].append(old.at)
         holders = self._state.session_sources.of_session(session)
         return not any(
-            times_missing_from(self._sources.line_logs([source] if source else holders), times)
+            times_missing_from(
+                self._sources.append_only_logs([source] if source else holders), times
+            )
             for source, times in doubts.items()
         )
 

@@ -57,8 +57,8 @@ class Sources:
         keys = self._state.session_sources.of_session(session)
         return sorted((log[0][0], log[1]) for log in map(self._logs.get, keys) if log)
 
-    def line_logs(self, keys: Iterable[int]) -> list[str]:
-        """The paths of those of these logs that are still there, and are only ever appended to."""
+    def append_only_logs(self, keys: Iterable[int]) -> list[str]:
+        """The paths of the logs with these keys, except databases and logs that are gone."""
         paths = (log[1] for log in map(self._logs.get, keys) if log)
         return [path for path in paths if self.cursor_of(path).offset]
 
@@ -133,7 +133,7 @@ def torn_line(runtime: str, path: str, cursor: Cursor) -> Problem:
 
 
 def _is_absent(folder: str) -> bool:
-    """A folder that may not be looked at is not absent: the walk reports it."""
+    """Whether a folder does not exist. One that cannot be read is reported by the walk."""
     try:
         os.stat(folder)
     except OSError as error:

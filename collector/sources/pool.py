@@ -62,7 +62,7 @@ def scan(jobs: list[Job], ctx: DecodeContext) -> Iterator[Batch]:
 def _backlog_for(waiting: int) -> int:
     """Return how many batches a worker may hold while this many jobs wait.
 
-    A second batch keeps it busy while this process enters the first. Near the end, a long backlog
+    A second batch keeps it busy while this process counts the first. Near the end, a long backlog
     would leave this process waiting.
     """
     return min(_BACKLOG, waiting // 16 + 1 + (waiting > 3))

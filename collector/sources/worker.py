@@ -59,7 +59,7 @@ def _work() -> None:
     orders, results = Connection(0, writable=False), Connection(1, readable=False)
     waiting: SimpleQueue[tuple[DecodeContext, bytes] | None] = SimpleQueue()
 
-    def listen() -> None:  # apart, or each side could wait for the other to read
+    def listen() -> None:  # in a thread, or both processes could block on full pipes
         try:
             while True:
                 waiting.put(orders.recv())

@@ -37,7 +37,7 @@ class KeyIndex:
         return self.unpacked.get(key)
 
     def for_many_lookups(self) -> Container[int]:
-        """Return what answers `in` soonest, for a loop over many keys."""
+        """Return the container with the fastest `in`, for a loop over many keys."""
         return self if self._packed else self.unpacked
 
     def _search(self, key: int) -> None:

@@ -87,6 +87,7 @@ class Outbox:
         )
 
     def holds_all(self, points: Iterable[Point]) -> bool:
+        """Return whether every point is queued, at this revision."""
         query = f"SELECT 1 FROM outbox WHERE {_UNREVISED}"
         return all(self._db.execute(query, row).fetchone() for row in self._rows(points))
 

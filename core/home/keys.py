@@ -42,7 +42,7 @@ class Key:
         return hmac.digest(self._secret, inner, "sha256").hex()[:32]
 
     def fingerprint(self, text: str) -> str:
-        """Return a digest prefixed with the key's id, so that other keys' digests can be told."""
+        """Return a digest prefixed with the key's id, which shows what it can be compared with."""
         return f"{self.id}:{self.digest(text)}"
 
 

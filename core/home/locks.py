@@ -10,7 +10,7 @@ from agentteam.core.errors import StalledError
 
 from .paths import open_private
 
-PATIENCE_SECONDS = 14  # with its own start, a command that gets nowhere ends within 15 s
+STALL_SECONDS = 14  # with its own start, a command that gets nowhere ends within 15 s
 
 
 def try_lock(folder: str, name: str) -> FileIO | None:
@@ -29,7 +29,7 @@ def lock(folder: str, name: str, check: Callable[[str], None] | None = None) -> 
 
     `check` replaces the fixed deadline. It is told what is awaited, and raises to give up.
     """
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline = time.monotonic() + STALL_SECONDS
     awaited = f"the process that holds {os.path.join(folder, name)}"
     while (held := try_lock(folder, name)) is None:
         if check is not None:

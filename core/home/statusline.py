@@ -89,7 +89,7 @@ def read_figures(state_folder: str) -> Figures | None:
 
 
 def write_figures(state_folder: str, figures: Figures | None) -> None:
-    """Write the figures, or with None delete them. Once `erase` has been, nothing is written."""
+    """Write the figures, or with None delete them. Nothing is written once the folder is erased."""
     if figures is None:
         with suppress(OSError):
             os.unlink(os.path.join(statusline_folder(state_folder), _FIGURES))

@@ -19,7 +19,7 @@ AGENT = "agent."  # followed by a sub-agent type
 
 # What the log shows to have changed in the part of a request that should have been cached.
 Change = Literal["tools_changed", "system_changed", "history_changed"]
-# side: a call that reads the context for another end than a reply, such as to summarize it.
+# side: a call that reads the context without continuing it, such as to summarize it.
 # transcript: the same, but sent as a shortened copy with no system prompt or tools.
 Purpose = Literal["reply", "side", "transcript"]
 

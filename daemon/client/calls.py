@@ -18,8 +18,8 @@ from agentteam.runtimes import environment
 
 from .address import HOST, Address
 from .channel import Channel
-from .lifecycle import ask_or_find, error_for, log_file, name_of_stalled
-from .waiting import Patience
+from .lifecycle import ask_or_find, describe_daemon, error_for, log_file
+from .waiting import Watchdog
 
 CALLER_HEADER = "x-agentteam-caller"
 NOTICES_HEADER = "x-agentteam-notices"
@@ -57,14 +57,14 @@ def call(operation: str, body: bytes, progress: Callable[[int, int], None] | Non
     Raises ProductError if it fails. A request that meets an exiting daemon is sent again.
     """
     folder = state_folder()
-    patience = Patience(folder, progress)
+    watchdog = Watchdog(folder, progress)
     caller = json.dumps(describe_caller(body))
     first_command = b"%b\n%b" % (caller.encode(), body) if operation == "command" else b""
     for _ in range(_ATTEMPTS):
-        address, answer = ask_or_find(folder, patience, first_command)
+        address, answer = ask_or_find(folder, watchdog, first_command)
         if answer is not None:
             return answer
-        first_command, exchange = b"", _Exchange(address, patience)
+        first_command, exchange = b"", _Exchange(address, watchdog)
         try:
             status, headers, result = exchange.post(operation, folder, caller, body)
         except ConnectionError:
@@ -87,8 +87,8 @@ class _Exchange:
     request is safe to repeat; after it, a daemon that is told to stop answers first.
     """
 
-    def __init__(self, address: Address, patience: Patience) -> None:
-        self._address, self._patience = address, patience
+    def __init__(self, address: Address, watchdog: Watchdog) -> None:
+        self._address, self._watchdog = address, watchdog
         self.was_accepted = False
 
     def post(
@@ -101,7 +101,7 @@ class _Exchange:
             f"Content-Length: {len(body)}\r\nExpect: 100-continue\r\nConnection: close\r\n\r\n"
         )
         with socket.socket() as connection:
-            channel = Channel(connection, self._patience, name_of_stalled(self._address))
+            channel = Channel(connection, self._watchdog, describe_daemon(self._address))
             # A listener whose queue is full leaves a connection pending, and sending then waits.
             connection.connect_ex((HOST.encode(), self._address.port))
             channel.send(request.encode())

@@ -2,16 +2,16 @@
 
 import socket
 
-from .waiting import POLL_SECONDS, Patience
+from .waiting import POLL_SECONDS, Watchdog
 
 
 class Channel:
     """A socket to the daemon. Raises ConnectionError if the daemon closes it too soon."""
 
-    def __init__(self, connection: socket.socket, patience: Patience, awaited: str) -> None:
-        """`awaited` names what is waited for, in the error that says that it has stalled."""
+    def __init__(self, connection: socket.socket, watchdog: Watchdog, awaited: str) -> None:
+        """`awaited` names the other side in the error for a stall."""
         connection.settimeout(POLL_SECONDS)
-        self.socket, self.awaited, self._patience = connection, awaited, patience
+        self.socket, self.awaited, self._watchdog = connection, awaited, watchdog
         self._received = bytearray()
 
     def send(self, content: bytes) -> None:
@@ -20,7 +20,7 @@ class Channel:
             try:
                 rest = rest[self.socket.send(rest) :]
             except TimeoutError:
-                self._patience.check(self.awaited)
+                self._watchdog.check(self.awaited)
 
     def read_until(self, separator: bytes) -> bytes:
         """Return what comes before a separator, which is dropped."""
@@ -39,7 +39,7 @@ class Channel:
         try:
             part = self.socket.recv(1 << 20)
         except TimeoutError:
-            self._patience.check(self.awaited)
+            self._watchdog.check(self.awaited)
             return
         if not part:
             raise ConnectionResetError

@@ -14,17 +14,17 @@ from . import address as addresses
 from .address import Address
 from .channel import Channel
 from .installation import can_serve
-from .waiting import POLL_SECONDS, Patience
+from .waiting import POLL_SECONDS, Watchdog
 
 _STOP_SECONDS = 10
 
 
 def running_daemon(folder: str) -> Address:
     """Return the daemon's address, starting or replacing it if need be."""
-    return ask_or_find(folder, Patience(folder), b"")[0]
+    return ask_or_find(folder, Watchdog(folder), b"")[0]
 
 
-def ask_or_find(folder: str, patience: Patience, command: bytes) -> tuple[Address, bytes | None]:
+def ask_or_find(folder: str, watchdog: Watchdog, command: bytes) -> tuple[Address, bytes | None]:
     """Return the daemon's address and, if it had to be started, its answer to `command`.
 
     A new daemon answers before it loads its web server; `cli/daemon_main.py` has the format. With
@@ -34,8 +34,8 @@ def ask_or_find(folder: str, patience: Patience, command: bytes) -> tuple[Addres
         return address, None
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        channel = Channel(ours, patience, "the daemon to start")
-        with lock(folder, layout.START_LOCK, patience.check):
+        channel = Channel(ours, watchdog, "the daemon to start")
+        with lock(folder, layout.START_LOCK, watchdog.check):
             if address := _usable(folder):
                 return address, None
             if address := addresses.find(folder):
@@ -43,15 +43,15 @@ def ask_or_find(folder: str, patience: Patience, command: bytes) -> tuple[Addres
             pid = spawn_daemon(folder, "-P", named_settings(folder), theirs.fileno())
             theirs.close()
             address = _await_start(folder, pid, channel, command)
-        channel.awaited = name_of_stalled(address)
+        channel.awaited = describe_daemon(address)
         try:
             return address, channel.read(int(channel.read_until(b"\n"))) if command else None
         except ConnectionError:
             return address, None
 
 
-def name_of_stalled(address: Address) -> str:
-    """Return what a client says that it waited for, when a running daemon gets nowhere."""
+def describe_daemon(address: Address) -> str:
+    """Return the words that name a running daemon in the error for a stall."""
     return (
         f"the daemon (process {address.pid}). If it is suspended or stuck, "
         "`agentteam token daemon stop` ends it"
@@ -110,11 +110,11 @@ def _is_beside(address: Address) -> bool:
 
 def _stop_unseen(folder: str) -> None:
     """End a daemon that no signal can reach. It exits once its address has been removed."""
-    patience = Patience(folder)
+    watchdog = Watchdog(folder)
     if is_locked(folder, layout.DAEMON_LOCK):
         os.unlink(os.path.join(folder, layout.DAEMON_ADDRESS))
     while is_locked(folder, layout.DAEMON_LOCK):
-        patience.check("the daemon, in another pid namespace, to stop")
+        watchdog.check("the daemon, in another pid namespace, to stop")
         time.sleep(POLL_SECONDS)
 
 

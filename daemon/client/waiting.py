@@ -11,8 +11,8 @@ from agentteam.core.home import layout, locks
 POLL_SECONDS = 0.1
 
 
-class Patience:
-    """Follows the heartbeat that the state's owner writes into its lock file.
+class Watchdog:
+    """Detects a stall, from the heartbeat that the state's owner writes into its lock file.
 
     `show` is given the bytes read and the bytes to read whenever they are looked at.
     """
@@ -27,7 +27,7 @@ class Patience:
         if beat != self._beat:
             # The first beat that is seen may be an old one, so it is no sign of progress.
             self._beat, self._since = beat, time.monotonic() if self._beat else self._since
-        if time.monotonic() - self._since > locks.PATIENCE_SECONDS:
+        if time.monotonic() - self._since > locks.STALL_SECONDS:
             raise StalledError(f"{cause}, through {awaited}" if cause else awaited)
         if self._show is not None:
             self._show(done, total)

@@ -70,13 +70,17 @@ def make_app(service: Service, run_command: CommandRunner, port: int, token: str
             Route("/v1/{operation}", operation, methods=["POST"]),
         ],
         middleware=[Middleware(Guard, port=port)],
-        exception_handlers={HTTPException: _explain, ProductError: _explain, Exception: _explain},
+        exception_handlers={
+            HTTPException: _error_response,
+            ProductError: _error_response,
+            Exception: _error_response,
+        },
     )
     app.state.last_request = time.monotonic()
     return app
 
 
-def _explain(request: Request, error: Exception) -> Response:
+def _error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _failure(error.status_code, error.detail)
     if isinstance(error, ProductError):

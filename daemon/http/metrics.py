@@ -22,7 +22,7 @@ from .requests import require_token
 if TYPE_CHECKING:
     from prometheus_client import Metric
 
-_PATIENCE_SECONDS = 2  # a stalled collector must still be able to say so
+_LOCK_TIMEOUT_SECONDS = 2  # a stalled collector must still be able to say so
 _COUNTERS = {
     "input_tokens": "Input tokens, with cache reads and writes.",
     "output_tokens": "Output tokens, with reasoning.",
@@ -62,7 +62,7 @@ class _Exporter:
         from .gauges import budget_gauges
 
         service = self._service
-        if service.lock.acquire(timeout=_PATIENCE_SECONDS):
+        if service.lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS):
             try:
                 with suppress(ProductError):  # it shows as lag
                     service.use(self._refresh)

@@ -27,7 +27,7 @@ class Caller(Struct):
     folder: str | None = None  # its working folder
     variables: dict[str, str] = {}  # those that name its own session, and PATH
     launch: str | None = None  # the id of the launch that it runs in, if it asks for `current`
-    # When it asked, by the monotonic clock, if that is known. A later pass over the logs serves it.
+    # When it asked, by the monotonic clock. A pass over the logs that began later is recent enough.
     asked_at: float | None = None
 
     def require_person(self, action: str) -> None:

@@ -24,11 +24,11 @@ class Access:
         self._tickets: dict[bytes, tuple[Caller, float]] = {}
         self._keys: dict[bytes, Caller] = {}
 
-    def invite(self, caller: Caller) -> str:
+    def issue_ticket(self, caller: Caller) -> str:
         """Return a ticket for a link, which works once."""
         return _issue(self._tickets, (caller, self._now() + LINK_SECONDS))
 
-    def admit(self, ticket: str) -> str | None:
+    def redeem(self, ticket: str) -> str | None:
         """Spend a ticket, and return a key with the rights of whoever asked for the link."""
         caller, expiry = self._tickets.pop(_digest(ticket), (None, 0))
         return _issue(self._keys, caller) if caller and self._now() < expiry else None

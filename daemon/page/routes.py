@@ -25,12 +25,12 @@ def page_routes(service: Service, token: str) -> list[BaseRoute]:
 
     async def link(request: Request) -> Response:
         require_token(request, token)
-        ticket = access.invite(caller_of(request.headers.get(CALLER_HEADER)))
+        ticket = access.issue_ticket(caller_of(request.headers.get(CALLER_HEADER)))
         # A fragment is never sent, so a preview or a prefetch of the link cannot spend it.
         return JSONResponse({"link": f"{request.base_url}#token={ticket}"})
 
     async def enter(request: Request) -> Response:
-        if (key := access.admit(_bearer(request))) is None:
+        if (key := access.redeem(_bearer(request))) is None:
             raise HTTPException(401, "this link has been used, or has expired")
         return JSONResponse({"key": key, "daemon": daemon}, headers=HEADERS)
 

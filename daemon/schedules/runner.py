@@ -40,9 +40,9 @@ def run_due(service: "Service") -> None:
             if schedule.cron is not None:
                 _run_if_due(service, schedule)
         except Exception as error:  # the daemon must go on collecting
-            if _last_failures.get(schedule.name) != _explained(error):
+            if _last_failures.get(schedule.name) != _message_of(error):
                 log_failure("schedule", error)
-            _last_failures[schedule.name] = _explained(error)
+            _last_failures[schedule.name] = _message_of(error)
 
 
 def run_now(service: "Service", name: str | None, environment: "Environment" = None) -> Results:
@@ -111,7 +111,7 @@ def _run(service: "Service", schedule: Schedule, environment: "Environment") -> 
         written = _write(service, schedule, _contents(service, schedule, environment), now)
     except Exception as error:
         log_failure("schedule", error)
-        result.error = _explained(error)
+        result.error = _message_of(error)
     else:
         result.files, result.error = [file.path for file in written], None
         record.timetable, record.done_until, record.retry_at = _timetable(schedule), now, 0
@@ -172,7 +172,7 @@ def _pruned(reports: list[list[WrittenFile]], keep: int) -> list[list[WrittenFil
     return [*filter(None, left), *reports[-keep:]]
 
 
-def _explained(error: Exception) -> str:
+def _message_of(error: Exception) -> str:
     if isinstance(error, ProductError):
         return str(error)
     if isinstance(error, OSError) and error.filename:

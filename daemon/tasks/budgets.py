@@ -68,7 +68,10 @@ def notification_id(status: BudgetStatus, percent: int) -> str:
 
 
 class BudgetWatch:
-    """Call `tick` every few seconds. It runs one command at a time, and never waits for it."""
+    """Keeps the budgets' statuses current, and runs their `notify` commands.
+
+    Call `tick` every few seconds. One command runs at a time, and `tick` never waits for it.
+    """
 
     def __init__(self, service: "Service") -> None:
         self._service = service
@@ -183,6 +186,6 @@ def _publish(collector: Collector, statuses: list[BudgetStatus]) -> None:
             ends = int(datetime.fromisoformat(status.until).timestamp())
             changes.append((labels, [now % BUCKET + 1, *cents, ends]))
     if changes:
-        with collector.entry() as recorder:
+        with collector.transaction() as recorder:
             for labels, values in changes:
                 recorder.accumulator.set(BUDGET, labels, now, values)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from agentteam.daemon.service import Service
     from agentteam.reports.explain.source import SessionSource
 
-_SLICE_SECONDS = 0.05  # for which the state is held, unless one session takes longer
+_SLICE_SECONDS = 0.05  # how long the service's lock is held, unless one session takes longer
 _QUIET_SECONDS = 2  # since the last report, as another often follows
 # A session that keeps growing is read whole in each round, so rounds are spaced by their length.
 _LEAST_REST, _MOST_REST, _REST_FACTOR = 10, 900, 100

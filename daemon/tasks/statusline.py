@@ -20,7 +20,7 @@ _LATEST_CALLS = 8  # the log can be a few calls ahead of the status line's input
 
 
 class FiguresWriter:
-    """Call `refresh` after each pass over the logs. It is quick when nothing has changed."""
+    """Writes the status line's figures. `refresh` follows each pass, and skips unchanged data."""
 
     def __init__(self, service: "Service") -> None:
         self._service = service

@@ -6,22 +6,15 @@ from msgspec import Struct
 
 from agentteam.core.model.observation import Origin
 from agentteam.core.model.quality import Flag
-from agentteam.reports.usage.model import UsageTotals
+from agentteam.reports.usage.model import RangeRequest, UsageTotals
 
 from .misses import Cause
 from .parts import Group
 
 
-class _Request(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True):
-    """A range and filters, as `usage` takes them. The default is the last seven days."""
+class _Request(RangeRequest, kw_only=True):
+    """A range and filters. The default is the last seven days."""
 
-    since: str | None = None
-    until: str | None = None
-    all: bool = False
-    timezone: str = "UTC"
-    agent: str | None = None
-    runtime: str | None = None
-    model: str | None = None
     branch: str | None = None
 
 

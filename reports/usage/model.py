@@ -16,10 +16,12 @@ LOG_GROUPINGS = ("session", "branch", "subagent", "ticket")
 Row = dict[str, str | int | float | list[str] | None]
 
 
-class UsageRequest(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True):
-    """`since` and `until` are dates (both included), times, or spans back from now such as 7d."""
+class RangeRequest(Struct, kw_only=True, rename="camel", forbid_unknown_fields=True):
+    """The range and filters that `usage`, `explain` and `sessions` share.
 
-    by: list[Grouping] = field(default_factory=lambda: ["day"])
+    `since` and `until` are dates (both included), times, or spans back from now such as 7d.
+    """
+
     since: str | None = None
     until: str | None = None
     all: bool = False
@@ -27,6 +29,12 @@ class UsageRequest(Struct, kw_only=True, rename="camel", forbid_unknown_fields=T
     agent: str | None = None
     runtime: str | None = None
     model: str | None = None
+
+
+class UsageRequest(RangeRequest, kw_only=True):
+    """Asks for the totals of a range, grouped `by` some keys."""
+
+    by: list[Grouping] = field(default_factory=lambda: ["day"])
     host: str | None = None  # host labels, with commas between, or `all`; this machine by default
 
 

@@ -17,19 +17,19 @@ from agentteam.core.errors import StalledError
 from agentteam.core.home import layout, locks
 from agentteam.core.home.switch import Switch
 from agentteam.daemon.client import address, calls
-from agentteam.daemon.client.waiting import Patience
+from agentteam.daemon.client.waiting import Watchdog
 from agentteam.daemon.in_process import run_in_process
 from agentteam.daemon.ownership import own_state
 from support.machine import COMMAND
 
 pytestmark = pytest.mark.slow
-PATIENCE = 1
+STALL = 1
 
 
 @pytest.fixture
 def machine(real_time_machine, monkeypatch):
     """This process is a client of the machine, and gives up after a second."""
-    monkeypatch.setattr(locks, "PATIENCE_SECONDS", PATIENCE)
+    monkeypatch.setattr(locks, "STALL_SECONDS", STALL)
     for name in ("HOME", "AGENTTEAM_HOME"):
         monkeypatch.setenv(name, real_time_machine.env[name])
     return real_time_machine
@@ -37,8 +37,8 @@ def machine(real_time_machine, monkeypatch):
 
 def in_process(machine, work):
     folder = str(machine.state)
-    patience = Patience(folder)
-    return run_in_process(folder, own_state(folder, patience), patience, work)
+    watchdog = Watchdog(folder)
+    return run_in_process(folder, own_state(folder, watchdog), watchdog, work)
 
 
 def test_a_suspended_daemon_is_named_within_15_seconds(machine):
@@ -64,7 +64,7 @@ def test_a_held_lock_is_named(machine, name):
 def test_a_held_lock_ends_no_daemon_and_the_switch_too(machine):
     folder = str(machine.state)
     with locks.lock(folder, layout.STATE_LOCK), pytest.raises(StalledError, match=r"state\.lock"):
-        own_state(folder, Patience(folder))
+        own_state(folder, Watchdog(folder))
     with locks.lock(folder, layout.SWITCH_LOCK), pytest.raises(StalledError, match=r"switch\.lock"):
         Switch.turn(folder, on=True, now=0)
 
@@ -96,7 +96,7 @@ def wait_with_a_longer_timeout(service, until):
 )
 def test_long_work_that_makes_progress_is_waited_for(machine, work):
     def finish(service):
-        work(service, time.monotonic() + 2 * PATIENCE)
+        work(service, time.monotonic() + 2 * STALL)
         return "finished"
 
     assert in_process(machine, finish) == "finished"
@@ -117,17 +117,17 @@ def test_stalled_work_names_what_it_waits_for(machine):
 
 def test_another_commands_long_import_is_waited_for_and_shown(machine):
     folder, shown = str(machine.state), []
-    importing = own_state(folder, Patience(folder))
+    importing = own_state(folder, Watchdog(folder))
     importing.progress = lambda: (time.monotonic_ns(), 7)
-    threading.Timer(2 * PATIENCE, importing.close).start()
-    with closing(own_state(folder, Patience(folder, lambda done, total: shown.append(total)))):
+    threading.Timer(2 * STALL, importing.close).start()
+    with closing(own_state(folder, Watchdog(folder, lambda done, total: shown.append(total)))):
         assert 7 in shown
 
 
 def test_a_terminal_shows_a_bar_while_it_waits(machine):
     folder, shown = str(machine.state), b""
     ours, theirs = pty.openpty()
-    importing = own_state(folder, Patience(folder))
+    importing = own_state(folder, Watchdog(folder))
     importing.progress = lambda: (1, 4)
     environment = {**machine.env, "TERM": "xterm"}
     with subprocess.Popen([*COMMAND, "usage"], env=environment, stderr=theirs) as command:

@@ -19,7 +19,7 @@ def test_provider_region_searches_and_logged_cost_are_summed_by_series(machine):
     charged = replace(call, key=2, at=ms(9), web_searches=3, logged_nano_usd=40)
 
     def read(collector):
-        with collector.entry() as recorder:
+        with collector.transaction() as recorder:
             recorder.offer([charged, call])
         collector.catch_up()
         query = Query(collector.tsdb, collector.host, collector.epoch, 100)

@@ -70,7 +70,7 @@ def earlier_release(request):
 
 
 def drop_provenance(collector):
-    with collector.entry() as recorder:
+    with collector.transaction() as recorder:
         for session in recorder.observations.sessions():
             for stored in recorder.observations.of_session(session):
                 recorder.observations.replace(replace(stored, source=0))

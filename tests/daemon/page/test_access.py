@@ -71,10 +71,10 @@ def test_q4_an_agents_key_cannot_switch_through_analyze(real_time_machine):
 def test_an_unused_link_expires():
     time = [0]
     access = Access(lambda: time[0])
-    early, late = access.invite(Caller()), access.invite(Caller())
-    key = access.admit(early)
+    early, late = access.issue_ticket(Caller()), access.issue_ticket(Caller())
+    key = access.redeem(early)
     time[0] = LINK_SECONDS
-    assert access.admit(late) is None
+    assert access.redeem(late) is None
     assert access.caller(key) == Caller()
 
 
