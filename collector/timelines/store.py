@@ -19,6 +19,8 @@ from agentteam.runtimes.logs.jobs import Cursor, Job
 from agentteam.runtimes.logs.timeline_reader import TimelineModule, TimelineReader
 from agentteam.runtimes.registry import RUNTIMES
 
+from .titles import Titles
+
 _CACHED_STEPS = 30_000  # at about 1.2 kB each
 _OPEN_READERS = 8  # of the logs that are growing, which are then read only from where they were
 
@@ -39,15 +41,17 @@ class TimelineStore:
         self._cached: RRCache[_Log, tuple[Hashable, list[Conversation]]]
         self._cached = RRCache(_CACHED_STEPS, getsizeof=_steps_in)
         self._readers: LRUCache[_Log, TimelineReader] = LRUCache(_OPEN_READERS)
+        self._titles = Titles(collector)
         self._ids: dict[str, tuple[Hashable, dict[str, int]]] = {}  # by path
         self._failed: set[_Log] = set()  # their last reading failed, so no result of it is kept
 
     def stamp(self, session: int) -> Hashable:
-        """Return a value that changes whenever a session's calls or logs do."""
+        """Return a value that changes whenever a session's calls, logs or title do."""
         logs = self._logs_of(session)
-        if self._failed.intersection(logs):
+        if self._failed and self._failed.intersection(logs):
             return object()  # equal to no other stamp
-        return self._collector.session_stamp(session), tuple(map(self._stamp_of, logs))
+        stamps = [(self._stamp_of(log), self._title_stamp(log)) for log in logs]
+        return self._collector.session_stamp(session), *stamps
 
     def is_cached(self, session: int) -> bool:
         """Return whether a session's timelines can be had without reading a log."""
@@ -86,7 +90,7 @@ class TimelineStore:
             for log in self._logs_of(session):
                 stamp, conversations = self._cached.get(log, (None, []))
                 if stamp == self._stamp_of(log):
-                    found[session] += conversations
+                    found[session] += self._titled(log, conversations, ctx)
                 else:
                     unread[session].add(log)
             if not unread[session]:
@@ -97,7 +101,7 @@ class TimelineStore:
             else:
                 self._failed.discard(log)
                 self._cached[log] = self._stamp_of(log), result
-                found[log.session] += result
+                found[log.session] += self._titled(log, result, ctx)
             unread[log.session].remove(log)
             if not unread[log.session]:
                 yield log.session, _originals_first(found.pop(log.session, []), log.session, ctx)
@@ -156,6 +160,22 @@ class TimelineStore:
         if _is_shared(log.runtime):
             return self._collector.session_stamp(log.session)
         return self._collector.sources.cursor_of(log.path).signature
+
+    def _title_stamp(self, log: _Log) -> Hashable:
+        titles = self._titles.of(log.runtime, log.path)
+        return titles.get(log.session) if _is_shared(log.runtime) else tuple(titles.values())
+
+    def _titled(
+        self, log: _Log, conversations: list[Conversation], ctx: DecodeContext
+    ) -> list[Conversation]:
+        """Give conversations the titles that the runtime keeps outside their log."""
+        if not (titles := self._titles.of(log.runtime, log.path)):
+            return conversations
+        keys = (ctx.session(log.runtime, c.subagent_id or c.session_id) for c in conversations)
+        return [
+            replace(found, title=titles.get(key) or found.title)
+            for found, key in zip(conversations, keys, strict=True)
+        ]
 
 
 @cache

@@ -1,8 +1,5 @@
 """Reads a Copilot CLI session as call timelines: its main agent's, and its sub-agents'."""
 
-import os
-import re
-from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -23,7 +20,7 @@ from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.fields import unpack
 from agentteam.runtimes.logs.jobs import Job
 from agentteam.runtimes.logs.prompt_pieces import items_of
-from agentteam.runtimes.logs.timeline import ConversationBuilder, one_line
+from agentteam.runtimes.logs.timeline import ConversationBuilder
 from agentteam.runtimes.logs.timeline_reader import JsonlTimelineReader, LogFollower
 
 from .decoder import CopilotDecoder
@@ -33,9 +30,7 @@ from .records import Event
 
 SHARED_SOURCES = False
 
-_TITLE = re.compile(r"""^name: (["']?)([^|>\n].*)\1$""", re.MULTILINE)
 _PROMPT = "prompt"
-_WORKSPACE_BYTES = 16 * 1024
 # The other events add nothing to a context, and their data is not decoded.
 _FOLLOWED = frozenset({
     "assistant.message", "session.compaction_complete", "session.compaction_start",
@@ -160,8 +155,6 @@ class _CopilotTimeline(LogFollower[Event]):
         return self._agents[subagent]
 
     def conversations(self) -> list[Conversation]:
-        root = self._root.conversation
-        root.title = _title_beside(self.job.path) or root.title
         return [agent.conversation for agent in self._agents.values()]
 
     def note_broken(self) -> None:
@@ -187,15 +180,6 @@ class _CopilotTimeline(LogFollower[Event]):
 class _Reader(JsonlTimelineReader):
     def read(self, job: Job, ctx: DecodeContext) -> list[Conversation]:
         return [] if job.path.endswith(DATABASE) else super().read(job, ctx)
-
-
-def _title_beside(log: str) -> str:
-    """Return the session's name in `workspace.yaml`, if that is on one line."""
-    path = os.path.join(os.path.dirname(log), "workspace.yaml")
-    with suppress(OSError), open(path, encoding="utf-8", errors="replace") as file:
-        if title := _TITLE.search(file.read(_WORKSPACE_BYTES)):
-            return one_line(title[2])
-    return ""
 
 
 def open_reader(session_id: str) -> JsonlTimelineReader:

@@ -1,8 +1,6 @@
 """Reads one Kimi agent's wire log as a call timeline."""
 
-import json
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +20,11 @@ from agentteam.core.model.timeline import (
 )
 from agentteam.runtimes.logs.context import text_of
 from agentteam.runtimes.logs.decode_context import DecodeContext
-from agentteam.runtimes.logs.fields import ABSENT, ODD_RECORD, unpack
+from agentteam.runtimes.logs.fields import ABSENT, unpack
 from agentteam.runtimes.logs.jobs import Job
 from agentteam.runtimes.logs.timeline import (
     ConversationBuilder,
     listing_entries,
-    one_line,
     text_and_attachments,
 )
 from agentteam.runtimes.logs.timeline_reader import JsonlTimelineReader, LogFollower
@@ -61,7 +58,7 @@ class _KimiTimeline(LogFollower[_Line]):
     def __init__(self, job: Job, ctx: DecodeContext) -> None:
         super().__init__(job, ctx)
         folder = Path(job.path).parent
-        self._session_folder = session = _session_folder_of(folder)
+        self._session_folder = session = session_folder_of(folder)
         subagent = "" if folder == session or folder.name == "main" else folder.name
         self._builders: dict[str, ConversationBuilder] = {}
         self._builder = self._builder_of(subagent)
@@ -75,11 +72,6 @@ class _KimiTimeline(LogFollower[_Line]):
         return self._builders[subagent]
 
     def conversations(self) -> list[Conversation]:
-        conversation = self._builder.conversation
-        with suppress(OSError, *ODD_RECORD):
-            about = json.loads((self._session_folder / "state.json").read_bytes())
-            if not conversation.subagent_id:
-                conversation.title = one_line(about.get("title") or conversation.title)
         return [builder.conversation for builder in self._builders.values()]
 
     def note_broken(self) -> None:
@@ -184,7 +176,7 @@ def _add_part(builder: ConversationBuilder, step: Step, part: dict[str, Any]) ->
         builder.add_reply(step, MODEL_TEXT, text_of(part))
 
 
-def _session_folder_of(folder: Path) -> Path:
+def session_folder_of(folder: Path) -> Path:
     return folder.parent.parent if folder.parent.name in ("agents", "subagents") else folder
 
 
@@ -193,4 +185,4 @@ def open_reader(session_id: str) -> JsonlTimelineReader:
 
 
 def session_ids(path: str) -> list[str]:
-    return [_session_folder_of(Path(os.path.dirname(path))).name]
+    return [session_folder_of(Path(os.path.dirname(path))).name]

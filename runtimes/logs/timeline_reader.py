@@ -43,6 +43,16 @@ class TimelineModule(Protocol):
         """Return the runtime's own ids of the sessions in a source, without reading it all."""
 
 
+class TitleModule(Protocol):
+    """What `runtimes/<name>/titles.py` exports, if the runtime keeps titles outside its logs."""
+
+    def title_file(self, path: str) -> str | None:
+        """Return the file that has the titles of a source's sessions. It need not exist yet."""
+
+    def read_titles(self, file: str) -> dict[str, str]:
+        """Return the titles in that file, by the runtime's own id of a session or sub-agent."""
+
+
 class LogFollower(ABC, Generic[Record]):
     """Builds conversations from one log's records, each just after the decoder has taken it."""
 

@@ -25,7 +25,7 @@ from .records import Entry, Session
 _MESSAGE_TABLES = ("message", "session_message")
 _SESSION_COLUMNS = (
     *("id", "parent_id", "project_id", "directory"),
-    *("version", "time_created", "fork_session_id", "title", "agent"),
+    *("version", "time_created", "fork_session_id", "agent"),
 )
 # Text, and the call of a tool whose name does not start like `websearch`.
 _NO_USAGE = re.compile(rb'\{"type": ?"(?:text"|reasoning"|tool", ?"tool": ?"[a-vx-z])')
@@ -65,6 +65,15 @@ def session_ids(path: str) -> list[str]:
         queries = (f"SELECT DISTINCT session_id FROM {table}" for table in tables)
         found = {session_id for query in queries for (session_id,) in db.execute(query)}
     return [str(id) for id in found.union(parents.values()) if id not in parents]
+
+
+def titles(path: str) -> dict[str, str]:
+    """Return each session's title. Version 2's table outranks the one that it was copied from."""
+    with snapshot(path) as (db, _):
+        columns, _tables = _layout(db)
+        tables = [name for name in ("session", "session_v2") if {"id", "title"} <= columns[name]]
+        rows = (row for table in tables for row in db.execute(f"SELECT id, title FROM {table}"))
+        return {str(id): str(title or "") for id, title in rows}
 
 
 def decode_family(path: str, root: str, decoder: SessionDecoder, ctx: DecodeContext) -> None:
@@ -260,7 +269,6 @@ class _Sessions:
             ctx.time(row.get("time_created")),
             bool(row.get("fork_session_id")),
             self._repositories.get(row.get("project_id", "")) or "",
-            str(row.get("title") or ""),
             str(row.get("agent") or ""),
         )
 

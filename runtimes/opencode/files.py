@@ -75,6 +75,16 @@ def root_of(path: str) -> str:
     return root
 
 
+def session_file(path: str) -> str | None:
+    """Return the file that describes the session whose messages are in a folder."""
+    return next(map(str, _session_files(Path(path).parents[1], Path(path).name)), None)
+
+
+def title_in(file: str) -> dict[str, str]:
+    """Return the title in a session's file, under the session's id."""
+    return {Path(file).stem: decode_json(_session_file, _content(Path(file)) or b"").title or ""}
+
+
 def _session_in(folder: Path, ctx: DecodeContext) -> Session:
     about = _about(folder.parents[1], folder.name)
     return Session(
@@ -84,12 +94,15 @@ def _session_in(folder: Path, ctx: DecodeContext) -> Session:
         version=about.version,
         created=ctx.time(about.time.created),
         repository=_repository(folder.parents[1], about.project),
-        title=about.title or "",
     )
 
 
+def _session_files(storage: Path, session_id: str) -> Iterator[Path]:
+    return storage.glob(f"session/*/{glob.escape(session_id)}.json")
+
+
 def _about(storage: Path, session_id: str) -> _SessionFile:
-    for path in storage.glob(f"session/*/{glob.escape(session_id)}.json"):
+    for path in _session_files(storage, session_id):
         try:
             return decode_json(_session_file, _content(path) or b"")
         except ValueError:

@@ -74,7 +74,6 @@ class Session(NamedTuple):
     created: int = 0  # 0 when its record is gone
     forked: bool = False
     repository: str = ""  # the main folder of its project, which outlives a worktree
-    title: str = ""
     agent: str = ""  # its type of agent
 
 

@@ -17,7 +17,7 @@ from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.fields import unpack
 from agentteam.runtimes.logs.jobs import Job
 from agentteam.runtimes.logs.project import project_of
-from agentteam.runtimes.logs.timeline import ConversationBuilder, checkout_of, one_line
+from agentteam.runtimes.logs.timeline import ConversationBuilder, checkout_of
 
 from . import database, files
 from .decoder import SessionDecoder
@@ -25,7 +25,6 @@ from .records import Entry, Message, Part, Session
 
 SHARED_SOURCES = True
 
-_UNTITLED = ("New session - ", "Child session - ")
 _REPLY_PARTS = {"text": MODEL_TEXT, "reasoning": MODEL_THINKING}
 
 
@@ -41,7 +40,6 @@ class _OpenCodeTimeline(SessionDecoder):
             session_id=session.root,
             subagent_id=session.id if is_subagent else "",
             subagent_type=session.agent if is_subagent else "",
-            title="" if session.title.startswith(_UNTITLED) else one_line(session.title),
         )
         if session.folder:
             conversation.folder = checkout_of(project_of(session.folder))
