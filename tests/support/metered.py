@@ -3,7 +3,7 @@
 Nothing here uses the product's estimator or prices, so the bill can check a predicted saving.
 The caches follow the providers' documentation. Anthropic's keeps a request up to each marked
 block, for the lifetime that the mark asks for. OpenAI's keeps every start of a request for five
-minutes, and reads it back in steps of 128 tokens.
+minutes, and reads it back in steps of 128 tokens. Google's protocol is billed as OpenAI's are.
 """
 
 import json
@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from support.live import require
-from support.provider_protocols import anthropic_messages, openai_responses
+from support.provider_protocols import anthropic_messages
 
 LIFETIMES = {"5m": 300, "1h": 3600}
 # US dollars for a million tokens, whatever the model.
@@ -28,10 +28,11 @@ _FRAMING = 4  # tokens round each block
 class Block(NamedTuple):
     text: str
     mark: str = ""  # the lifetime for which the request up to here is to be cached
+    role: str = ""  # `model` for what the model wrote, and `tool` for a tool's result
 
 
 class Meter:
-    """Takes over a provider's usage figures. Use it as a context manager."""
+    """Takes over a provider's usage figures, once it has its protocols. A context manager."""
 
     def __init__(self, provider):
         modules = [Path(folder).parent for folder in os.environ["PATH"].split(":")]
@@ -44,10 +45,12 @@ class Meter:
             text=True,
         )
         self._tokens = cache(self._count)
+        self.blocks = {}  # of each call's request, by the call's id
         self._cached = {}  # the expiry and lifetime of each start of a request
+        self._families = {}  # the tokenizer of each call
         self._usd = 0.0
-        provider.protocols["/v1/messages"] = partial(self._serve, "claude")
-        provider.protocols["/v1/responses"] = partial(self._serve, "gpt")
+        for path, protocol in provider.protocols.items():
+            provider.protocols[path] = partial(self._serve, _BLOCKS[path], protocol)
 
     def __enter__(self):
         return self
@@ -60,14 +63,19 @@ class Meter:
         usd, self._usd, self._cached = self._usd, 0.0, {}
         return usd
 
+    def tokens(self, call, text):
+        """Return the size of a text in a call's request, with no framing."""
+        return self._tokens(self._families[call.id], text) - _FRAMING
+
     def _count(self, family, text):
         print(json.dumps([family, text]), file=self._counter.stdin, flush=True)
         return int(self._counter.stdout.readline()) + _FRAMING
 
-    def _serve(self, family, call, reply, model):
-        blocks = list((_anthropic_blocks if family == "claude" else _openai_blocks)(call.request))
+    def _serve(self, blocks_of, protocol, call, reply, model):
+        family = self._families[call.id] = "claude" if protocol is anthropic_messages else "gpt"
+        blocks = self.blocks[call.id] = list(blocks_of(call.request))
         sizes = list(accumulate((self._tokens(family, b.text) for b in blocks), initial=0))
-        starts = list(accumulate(blocks, lambda key, b: hash((key, b.text)), initial=model))
+        starts = list(accumulate(blocks, lambda key, b: hash((key, b.text)), initial=model or ""))
         now = time.monotonic()
         warm = [n for n, key in enumerate(starts) if self._cached.get(key, (0,))[0] > now]
         for n in warm:  # a read renews what it reads
@@ -92,7 +100,7 @@ class Meter:
         }
         self._usd += sum(RATES[kind] * tokens for kind, tokens in counts.items()) / 1e6
         if family == "gpt":
-            return openai_responses(call, reply, model)
+            return protocol(call, reply, model)
         return anthropic_messages(call, reply, model, written)
 
 
@@ -104,19 +112,53 @@ def explain_at_meters_rates(box, model):
 
 
 def _anthropic_blocks(request):
-    pieces = [tool for tool in request.get("tools", ()) if not tool.get("defer_loading")]
-    for content in (request["system"], *(message["content"] for message in request["messages"])):
-        pieces += [{"text": content}] if isinstance(content, str) else content
-    for piece in pieces:
+    pieces = [("", tool) for tool in request.get("tools", ()) if not tool.get("defer_loading")]
+    for message in ({"role": "system", "content": request["system"]}, *request["messages"]):
+        content = message["content"]
+        for piece in [{"text": content}] if isinstance(content, str) else content:
+            role = "tool" if piece.get("type") == "tool_result" else _ROLES.get(message["role"], "")
+            pieces.append((role, piece))
+    for role, piece in pieces:
         control = piece.get("cache_control")
         text = _text_of({key: value for key, value in piece.items() if key != "cache_control"})
         if not text.startswith("x-anthropic-billing-header"):  # the provider takes this out
-            yield Block(text, control.get("ttl", "5m") if control else "")
+            yield Block(text, control.get("ttl", "5m") if control else "", role)
 
 
-def _openai_blocks(request):
+def _responses_blocks(request):
     for piece in (*request.get("tools", ()), request.get("instructions", ""), *request["input"]):
         yield Block(_text_of(piece), "5m")
+
+
+def _chat_blocks(request):
+    yield from (Block(_text_of(tool["function"]), "5m") for tool in request.get("tools", ()))
+    for message in request["messages"]:
+        calls = [found["function"] for found in message.get("tool_calls") or ()]
+        texts = [_call_text(found["name"], found["arguments"]) for found in calls]
+        for text in filter(None, [_text_of(message.get("content") or ""), *texts]):
+            yield Block(text, "5m", _ROLES.get(message["role"], ""))
+
+
+def _gemini_blocks(request):
+    for group in request.get("tools", ()):
+        yield from (Block(_text_of(tool), "5m") for tool in group["functionDeclarations"])
+    for content in (request["systemInstruction"], *request["contents"]):
+        for part in content["parts"]:
+            if called := part.get("functionCall"):
+                yield Block(_call_text(called["name"], called["args"]), "5m", "model")
+            elif result := part.get("functionResponse"):
+                yield Block(_text_of(result["response"]), "5m", "tool")
+            else:
+                yield Block(_text_of(part), "5m", _ROLES.get(content.get("role"), ""))
+
+
+_ROLES = {"assistant": "model", "model": "model", "tool": "tool"}
+_BLOCKS = {
+    "/v1/messages": _anthropic_blocks,
+    "/v1/responses": _responses_blocks,
+    "/v1/chat/completions": _chat_blocks,
+    ":streamGenerateContent": _gemini_blocks,
+}
 
 
 def _text_of(piece):

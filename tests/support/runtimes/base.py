@@ -65,6 +65,10 @@ class Runtime:
         """A reply that runs these commands, each as a tool call of its own."""
         return Reply(tuple(map(self._shell_tool, commands or [ECHO])))
 
+    def read(self, path):
+        """Return the call of its tool that reads a file."""
+        raise NotImplementedError
+
     def delegate(self, job):
         """The replies with which a job hands work to a sub-agent and waits for it."""
         return [Reply((self._subagent_tool(f"{SUBAGENT_MARK} {job.prompt}"),))]

@@ -38,6 +38,9 @@ class Copilot(Runtime):
     def sessions(self, box):
         return {log.parent.name for log in box.home.glob(".copilot/session-state/*/events.jsonl")}
 
+    def read(self, path):
+        return Tool("view", {"path": str(path)})
+
     def _shell_tool(self, command):
         return Tool("bash", {"command": command, "description": "Run it"})
 

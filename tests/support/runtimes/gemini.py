@@ -61,6 +61,9 @@ class Gemini(Runtime):
         job.script["subagent"].append(Reply((done,)))
         return super().delegate(job)
 
+    def read(self, path):
+        return Tool("read_file", {"file_path": str(path)})
+
     def _shell_tool(self, command):
         return Tool("run_shell_command", {"command": command})
 

@@ -50,6 +50,9 @@ class Pi(Runtime):
         logs = box.home.glob(".pi/agent/sessions/*/*.jsonl")
         return {log.stem.partition("_")[2] for log in logs}
 
+    def read(self, path):
+        return Tool("read", {"path": str(path)})
+
     def _shell_tool(self, command):
         return Tool("bash", {"command": command})
 

@@ -36,6 +36,9 @@ class Qwen(Runtime):
             return "background"
         return super().origin_of(request, headers)
 
+    def read(self, path):
+        return Tool("read_file", {"file_path": str(path)})
+
     def _shell_tool(self, command):
         return Tool("run_shell_command", {"command": command})
 
