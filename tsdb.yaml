@@ -59,7 +59,7 @@
 ## A fixed port on 127.0.0.1, as a scrape of /metrics needs. The default, 0, takes a free one.
 # port: 9478
 
-## Folders to read beside those that each runtime uses by default.
+## Runtimes' homes to read beside the default ones. A relative path starts at this file's folder.
 # sources:
 #   claude: [~/other-profile/.claude]
 #   codex: [~/other-profile/.codex]

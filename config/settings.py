@@ -1,7 +1,8 @@
 """The settings in tsdb.yaml, and the function that loads them."""
 
+import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal, get_args
 
 from annotated_types import Interval, MaxLen, MinLen
@@ -15,6 +16,7 @@ from .schedules import Schedule
 from .section import (
     Name,
     OrNull,
+    Path,
     RuntimeName,
     Section,
     Validator,
@@ -77,6 +79,13 @@ def _distinct(entries: list[Schedule | Budget]) -> list[Schedule | Budget]:
     return entries
 
 
+def _compiled(pattern: object) -> object:
+    try:
+        return re.compile(pattern) if isinstance(pattern, str) else pattern
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"is not a valid regular expression: {error}") from None
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings(BackendSettings):
     """The whole of tsdb.yaml. docs/configuration.md describes each key."""
@@ -85,10 +94,10 @@ class Settings(BackendSettings):
     user: Name | None = None
     team: Name | None = None
     port: Annotated[WholeNumber, Interval(ge=0, le=65_535)] = 0
-    sources: dict[RuntimeName, list[str]] = field(default_factory=dict)
+    sources: dict[RuntimeName, list[Path]] = field(default_factory=dict)
     projects: dict[Annotated[str, MinLen(1)], Name] = field(default_factory=dict)
     week_start: Annotated[Weekday, Validator(lower_case, before=True)] = "monday"
-    tickets: re.Pattern[str] | None = None
+    tickets: Annotated[re.Pattern[str], Validator(_compiled, before=True)] | None = None
     prices: Prices = Prices()
     limits: Limits = Limits()
     retention: Retention = Retention()
@@ -125,4 +134,11 @@ def load_settings(path: str, *, required: bool = False) -> Settings:
 
     from .yaml_file import YamlFile  # most users have no file, and need not wait for its readers
 
-    return YamlFile(path, content).validated(Settings)
+    settings = YamlFile(path, content).validated(Settings)
+    # Like the file's other paths, these must not depend on the folder that a process is in.
+    beside = os.path.dirname(os.path.abspath(path))
+    sources = {
+        runtime: [os.path.join(beside, os.path.expanduser(folder)) for folder in folders]
+        for runtime, folders in settings.sources.items()
+    }
+    return replace(settings, sources=sources)

@@ -1,5 +1,6 @@
 """Parses and validates a YAML file, and names the line of whatever is wrong with it."""
 
+import re
 from typing import TypeVar
 
 import yaml
@@ -12,6 +13,7 @@ from agentteam.core.validation import Location, first_problem
 T = TypeVar("T")
 
 _MOST_VALUES = 50_000  # aliases can multiply a small file
+_COLON = re.compile(r"\s*:")
 
 
 class YamlFile:
@@ -30,6 +32,7 @@ class YamlFile:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             hint = ". The file has no-break spaces" * ("\N{NO-BREAK SPACE}".encode() in content)
+            hint += ". Indent with spaces, not tabs" * ("'\\t'" in str(error.problem))
             raise InputError(f"{path}, line {line}: {error.problem}{hint}") from None
         except (yaml.YAMLError, RecursionError):
             raise InputError(f"{path}: not YAML text in UTF-8, or nested too deeply") from None
@@ -66,7 +69,18 @@ class YamlFile:
             if inner in self._lines:
                 name = printable(key.value)
                 raise InputError(f"{self._path}, line {line}: `{name}` is given twice")
+            if node.flow_style and not value.value and not _has_colon(key):
+                raise InputError(
+                    f"{self._path}, line {line}: `{printable(key.value)}` has no value. Within "
+                    "{ }, a comma ends a value and a colon needs a space after it. Write a number "
+                    "as 1400.5, and put text that has a comma in quotes"
+                )
             self._lines[inner] = line
             if not value.tag.endswith(":null"):
                 mapping[key.value] = self._plain(value, inner)
         return mapping
+
+
+def _has_colon(key: yaml.Node) -> bool:
+    """Whether a colon follows a key. YAML reads `{usd: 1,400}` as 1, and a key `400` with none."""
+    return bool(_COLON.match(key.end_mark.buffer or "", key.end_mark.pointer or 0))

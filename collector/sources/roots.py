@@ -17,9 +17,7 @@ class Roots:
     def __init__(self, notes: Notes, configured: Iterable[tuple[str, Iterable[str]]]) -> None:
         self._notes = notes
         self._configured = [
-            (runtime, os.path.abspath(os.path.expanduser(root)))
-            for runtime, roots in configured
-            for root in roots
+            (runtime, os.path.normpath(root)) for runtime, roots in configured for root in roots
         ]
         self._learned = notes.get(_LEARNED) or []
         self.just_learned: set[Root] = set()  # since the last pass

@@ -34,7 +34,14 @@ def test_a_file_as_editors_save_it_gives_the_same(load, encoding):
         ("host: a\nlimits:\n  agents: -1", "line 3: .*agents"),
         ("limits:\n  agents: 1\n  modles: 2", "line 3: .*modles"),
         ("host: a\nhost: b", "line 2: `host` is given twice"),
-        ("host: a\nlimits:\n\tagents: 1", "line 3"),
+        ("host: a\nlimits:\n\tagents: 1", "line 3: .*not tabs"),
+        ("budgets:\n- {name: a, usd: 1,400, period: day}", "line 2: `400` has no value"),
+        ("budgets:\n- {name: a, usd: 1, period: day, host: a,b }", "line 2: `b` has no value"),
+        ("budgets:\n- {name: a, usd: 1, period: day, agent:x}", "line 2: `agent:x` has no value"),
+        ("prices:\n  overrides:\n    a: {input: 1,25, output: 6}", "line 3: `25` has no value"),
+        ("sources:\n  claude:\n  - a\n  -", r"line 4: `sources.claude\[1\]` should be a path"),
+        ('sources: {claude: ["a\\0"]}', "line 1: .*should be a path"),
+        ("tickets: 'a{99999999999}'", "line 1: `tickets` .*too large"),
         (
             "prices:\n  overrides:\n    a: {input: 1, output: 1}\n    b: {input: x, output: 1}",
             "line 4: .*input",
@@ -63,6 +70,18 @@ def test_numbers_and_nulls_are_read_as_the_first_release_read_them(load):
     settings = load("limits: {queryPoints: 2.5e6, agents: 10.0}\nretention: {totalsDays: 'null'}")
     assert (settings.limits.query_points, settings.limits.agents) == (2_500_000, 10)
     assert settings.retention.totals_days is None
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_key_within_braces_may_be_left_empty(load, encoding):
+    text = "{projects: {}, 'host': , port: null, user : , budgets: [], limits: }"
+    assert load(text.encode(encoding)) == Settings()
+
+
+def test_a_relative_source_starts_at_the_file(load, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", "/home/me")
+    settings = load("sources: {claude: [logs/*, ~/work, /mnt]}")
+    assert settings.sources == {"claude": [f"{tmp_path}/logs/*", "/home/me/work", "/mnt"]}
 
 
 def test_a_week_starts_on_monday_unless_set(load):
