@@ -1,6 +1,6 @@
 """Works out where a budget stands, from the `usage` report of its period."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import datetime, time, timedelta
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from agentteam.core.errors import UnreachableError
 from agentteam.core.model.quality import Flag
 from agentteam.core.zone import local_zone
 from agentteam.reports.periods import zone_named
+from agentteam.reports.usage.hosts import UNKNOWN_HOST
 from agentteam.reports.usage.model import Grouping, UsageReport, UsageRequest
 
 from .model import BudgetStatus
@@ -85,6 +86,8 @@ def budget_status(
     flags = flags if is_limited or spent is None else []
     if unknown := _unknown_owner(budget, report):
         flags.append(unknown)
+    if UNKNOWN_HOST in report.data_quality:
+        flags.append(UNKNOWN_HOST)
     return status, flags
 
 
@@ -108,3 +111,12 @@ def _unknown_owner(budget: Budget, report: UsageReport) -> Flag | None:
     reason = "A budget names a user or team that no host belongs to."
     advice = "Check its spelling against `agentteam token usage --host all --by user,team`."
     return Flag("no_data", "budgets", reason, "unknown_owner", advice)
+
+
+def unknown_agent(budget: Budget, agents: Container[str]) -> list[Flag]:
+    """Flag a budget of this machine for an Agent that is not among those that it has counted."""
+    if budget.agent is None or budget.hosts or budget.agent in agents:
+        return []
+    reason = "A budget names a project or Agent that has made no call on this machine."
+    advice = "Check its spelling against `agentteam token usage --all --by agent`."
+    return [Flag("no_data", "budgets", reason, "unknown_agent", advice)]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from agentteam.core.clock import iso
+from agentteam.core.model.quality import Flag
 from agentteam.queries.hosts import Host, read_hosts
 from agentteam.queries.query import Query
 from agentteam.queries.totals import Totals
@@ -12,6 +13,13 @@ from agentteam.reports.usage.groups import Part
 from agentteam.reports.usage.model import HostSummary
 
 NOT_SET = "(not set)"
+UNKNOWN_HOST = Flag(
+    "no_data",
+    "host",
+    "A host that was asked for has sent nothing to this TSDB.",
+    "unknown_host",
+    "Check its label against `agentteam token usage --host all --by host`.",
+)
 _UNKNOWN = Host(0, "", "")
 
 

@@ -56,6 +56,8 @@ def usage_report(
         request, span, parts, prices, status, first_weekday, truncated=query.truncated
     )
     report.hosts = hosts.summaries_of(known) if others else []
+    if others and set(names or ()) - known.keys():
+        report.data_quality.append(hosts.UNKNOWN_HOST)
     return report
 
 

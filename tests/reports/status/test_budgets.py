@@ -87,6 +87,26 @@ def test_a_bad_budget_is_refused_by_its_line(machine, entry, message):
         budgets(machine, entry)
 
 
+@pytest.mark.parametrize(
+    ("scope", "flagged"),
+    [
+        ("agent: shpo", {"unknown_agent"}),
+        ("agent: shop", set()),  # it has calls, though none in the period
+        ("agent: store", set()),
+        ("host: 'here,thre'", {"unknown_host"}),
+        ("host: here", set()),
+        ("host: all", set()),
+    ],
+)
+def test_a_misspelled_filter_is_flagged_and_does_not_pass_for_thrift(machine, scope, flagged):
+    spend(machine, 3)
+    spend(machine, 2, second=-25 * 86_400, project="shop")
+    budget = f"{{name: a, usd: 9, period: day, {scope}}}"
+    machine.configure(f"{PRICES}host: here\nprojects: {{app: store}}\nbudgets: [{budget}]")
+    codes = {flag["code"] for flag in machine.call("now", {})["dataQuality"]}
+    assert codes & {"unknown_agent", "unknown_host"} == flagged
+
+
 def test_an_outage_leaves_only_other_hosts_budgets_unknown(machine):
     spend(machine, 3)
     machine.configure(
