@@ -245,7 +245,8 @@ def _normalized(line: bytes) -> bytes:
         return json.dumps(value, ensure_ascii=False).encode("utf-8", "replace")
     except json.JSONDecodeError as error:
         raise InputError(
-            f"not one JSON value in UTF-8: {error.msg}, column {error.colno}"
+            f"not one JSON value in UTF-8: {error.msg}, column {error.colno}. "
+            "Each line should hold one whole event"
         ) from None
     except (RecursionError, ValueError):
         raise InputError("nested too deeply, or holds a number that is too long") from None
