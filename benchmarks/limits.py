@@ -3,23 +3,33 @@
 python benchmarks/limits.py [CASE ...]
 
 A case passes if the command prints what is expected: a flag's code, or a refusal's words.
+Each case prepares a scratch home, and returns the command and those texts. The command is the
+arguments of `agentteam token`, or a whole command line if it begins with an absolute path.
 """
 
 import json
 import os
 import resource
+import shlex
+import signal
+import sqlite3
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
+from pathlib import Path
 
 import zstandard
 from bench import COMMAND, lines, logs, scratch
 
 from agentteam.core import limits
-from agentteam.core.clock import iso, now
+from agentteam.core.clock import DAY, HOUR, MINUTE, iso, now
+from agentteam.core.home.statusline import read_figures
 from agentteam.core.limits import MIB
 from support.formats import copilot, gemini, pi, qwen
+from support.limits import codex_reading, redraw
 
 _MEMORY, _CPU_SECONDS = 1024 * MIB, 60
 _USAGE = ["usage", "--all", "--json"]
@@ -157,6 +167,26 @@ def limit_windows(bench):
     return ["status", "--json"], '"input":6500000'
 
 
+def age_of_a_limit_reading(bench):
+    """A reading every minute for 60 days. Each window's last is just past the age, or within it."""
+
+    def reading(name, at):
+        window = {"used_percent": 5, "window_minutes": 300, "resets_in_seconds": 600}
+        return codex_reading(0, window, limit_id=name) | {"timestamp": iso(at)}
+
+    edge = now() - 14 * DAY
+    old = (reading("old", at) for at in range(edge - 60 * DAY, edge, MINUTE))
+    with _open(bench, logs.codex_path()) as file:
+        file.write(lines([*logs.codex_start(), *old, reading("recent", edge + HOUR)]).encode())
+    printed = bench.ours("status", "--json", "--no-daemon")[1]
+    assert [limit["name"] for limit in json.loads(printed)["limits"]] == ["recent"]
+    with closing(sqlite3.connect(bench.state / "tsdb.sqlite")) as tsdb:
+        stored = tsdb.execute("SELECT count(*) FROM series WHERE measurement = 'agentteam_limit'")
+        assert stored.fetchall() == [(1,)]
+    bench.forget()
+    return ["status", "--json"], '"name":"recent"'
+
+
 def active_sessions(bench):
     for name in map(str, range(5000)):
         with _open(bench, logs.claude_path(name)) as file:
@@ -164,10 +194,14 @@ def active_sessions(bench):
     return ["status", "--json"], "session_limit", '"input":650000'
 
 
+def _configure(bench, **settings):
+    (path := bench.home / "settings.yaml").write_text(json.dumps(settings))
+    bench.env["AGENTTEAM_CONFIG"] = str(path)
+
+
 def _budgets(bench, count):
     budgets = [{"name": str(n), "usd": 1, "period": "month", "agent": str(n)} for n in range(count)]
-    (path := bench.home / "settings.yaml").write_text(json.dumps({"budgets": budgets}))
-    bench.env["AGENTTEAM_CONFIG"] = str(path)
+    _configure(bench, budgets=budgets)
     return ["status", "--json"]
 
 
@@ -179,6 +213,59 @@ def budgets_just_within(bench):
     sent = {"type": "usage", "runtime": "r", "input": 1, "output": 1}
     _ingested(bench, ({**sent, "agent": str(n)} for n in range(2000)))
     return _budgets(bench, limits.BUDGETS), '"name":"99"'
+
+
+def notify_that_hangs(bench):
+    """The command's child writes a line a second, so the count shows when both were killed."""
+    with _open(bench, logs.claude_path()) as file:  # $0.90, which passes one threshold only
+        file.write(lines([logs.answer("a", 0, (0, 0, 0, 60_000), timestamp=iso(now()))]).encode())
+    hang = "for n in $(seq 100); do sleep 1; echo; done >seconds & wait"
+    budget = {"name": "a", "usd": 1, "period": "month", "notify": ["sh", "-c", hang]}
+    _configure(bench, budgets=[budget])
+    token = shlex.join(COMMAND)
+    script = f"""{token} daemon run & sleep 80
+    {token} status --json; {token} daemon stop; wait
+    seconds=$(wc -l <"$HOME/seconds"); echo "it ran for $seconds s"
+    test "$seconds" -ge 55 && test "$seconds" -le 66"""
+    return ["/bin/sh", "-c", script], "notify_failed", "killed after 60 seconds", "exit status 0"
+
+
+def _unread_calls(bench, size):
+    """Let the daemon read a session's first call, suspend it, and log `size` bytes of calls.
+
+    Returns the command that prints the line and resumes the daemon, and the session's cost.
+    """
+
+    def call(number):
+        counts = number, 0, 0, 2000
+        return lines([logs.answer(f"{number:09}", 0, counts, timestamp=iso(now()))]).encode()
+
+    _configure(bench, prices={"overrides": {logs.SONNET: {"input": 0, "output": 15}}})
+    with _open(bench, logs.claude_path()) as file:
+        file.write(call(10**8))
+    given = redraw((10**8, 0, 0, 2000), usd=999, transcript_path=file.name)
+    (bench.home / _INPUT).write_text(json.dumps(given))
+    bench.ours("statusline", input=json.dumps(given).encode())
+    deadline = time.monotonic() + 30
+    while not ((figures := read_figures(str(bench.state))) and figures.sessions):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    os.kill(daemon := bench.daemon()["pid"], signal.SIGSTOP)
+    count = size // len(call(10**8))
+    with open(file.name, "ab") as file:
+        file.writelines(call(10**8 + 1 + number) for number in range(count))
+    script = f"{shlex.join(COMMAND)} statusline; kill -CONT {daemon}"
+    return ["/bin/sh", "-c", script], 0.03 * (count + 1)
+
+
+def unread_log_of_100_mib(bench):
+    command, _ = _unread_calls(bench, 100 * MIB)
+    return command, "session ~$999", "today ≥$0.03"
+
+
+def unread_log_just_within(bench):
+    command, usd = _unread_calls(bench, limits.STATUS_LINE_UNREAD_BYTES)
+    return command, f"session ${usd:.2f}", f"today ${usd:.2f}"
 
 
 def endless_status_line_input(bench):
@@ -193,13 +280,33 @@ def status_line_input_just_within(bench):
     return ["statusline"], "42%"
 
 
-def tools_in_an_explanation(bench):
+def _many_tools(bench, **fields):
+    """Log a session that uses 20,000 tools, and has 8,019,600,000 tokens of input."""
     with _open(bench, logs.claude_path()) as file:
         for n in range(20_000):
             use = [{"type": "tool_use", "id": f"t{n}", "name": f"mcp__s{n}__run", "input": {}}]
             call = logs.answer(n, n, (1000 + 40 * n, 0, 0, 5), content=use, stop="tool_use")
-            file.write(lines([call, logs.tool_result(n, f"t{n}", "x" * 100)]).encode())
+            result = logs.tool_result(n, f"t{n}", "x" * 100)
+            file.write(lines([call | fields, result | fields]).encode())
+
+
+def tools_in_an_explanation(bench):
+    _many_tools(bench)
     return ["explain", "--all", "--json"], '"input":8019600000'
+
+
+def rows_of_a_portable_explanation(bench):
+    _many_tools(bench, timestamp=iso(now()))
+    _configure(bench, schedules=[{"name": "a", "formats": ["json", "markdown", "csv", "html"]}])
+    path = bench.ours("schedule", "run", "--no-daemon")[1].decode().splitlines()[0]
+    bench.ours("compare", path, path)  # it can be imported
+    explanation = json.loads(Path(path).read_text())["explanation"]
+    parts = explanation["parts"]
+    assert (len(parts), parts[-1]["id"]) == (200, "other")
+    assert sum(part["input"] for part in parts) == explanation["input"] == 8_019_600_000
+    assert abs(sum(part["costUsd"] for part in parts) - explanation["costUsd"]) < 1e-6
+    bench.forget()
+    return ["schedule", "run"], ".html", "exit status 0"
 
 
 def _workspace(bench, count, size):
@@ -208,7 +315,7 @@ def _workspace(bench, count, size):
     for name in map(str, range(count)):
         with _open(bench, name) as file:
             file.truncate(size)
-    return [_DESCRIBE_WORKSPACE]
+    return [sys.executable, "-c", _DESCRIBE_WORKSPACE]
 
 
 def workspace_files(bench):
@@ -336,9 +443,8 @@ def capped(bench, arguments):
 
     input = bench.home / _INPUT
     with tempfile.TemporaryFile() as out, open(input if input.exists() else os.devnull) as given:
-        command = [*COMMAND, *arguments, "--no-daemon"]
-        if arguments == [_DESCRIBE_WORKSPACE]:
-            command = [sys.executable, "-c", *arguments]
+        is_program = os.path.isabs(arguments[0])
+        command = arguments if is_program else [*COMMAND, *arguments, "--no-daemon"]
         streams = {"stdin": given, "stdout": out, "stderr": out}
         process = subprocess.Popen(command, env=bench.env, preexec_fn=cap, **streams)
         _, status, used = os.wait4(process.pid, 0)
