@@ -18,9 +18,3 @@ RUNTIMES: dict[str, RuntimeSpec] = {name: load_part(name, "spec").SPEC for name 
 INSTRUCTION_FILES = frozenset(name for spec in RUNTIMES.values() for name in spec.instruction_files)
 OWN_TOOLS = frozenset(tool for spec in RUNTIMES.values() for tool in spec.own_tools)
 WATCHED_ENDINGS = tuple({ending for spec in RUNTIMES.values() for ending in spec.watched_endings})
-
-
-def titles(conjunction: str = "or") -> str:
-    """Name every runtime in a phrase for users: "Claude Code, Codex or Kimi"."""
-    *others, last = (spec.title for spec in RUNTIMES.values())
-    return f"{', '.join(others)} {conjunction} {last}"

@@ -13,17 +13,17 @@ from .model import Bounded, SideUsage, Summary
 _NOTHING_LOST = frozenset({"bad_time", "reused_id", "torn_line", "detail_not_kept"})
 # A flag on a cost may mean either direction, so `mark` asks the cost itself.
 _COSTS = ("costUsd", "totalCostUsd")
-# Where a flag's field is short, so are these figures. Ratios and averages are never bounds.
-_ALSO_SHORT = {
+# If a flag's field is a lower bound, so are these figures. Ratios and averages never are.
+_DEPENDENTS = {
     "input": ("uncachedInput", "cacheRead", "invocations", "costUsd"),
     "output": ("costUsd",),
 }
 
 
-def short_figures(flags: Iterable[Flag]) -> set[str]:
+def lower_bounds(flags: Iterable[Flag]) -> set[str]:
     """Return the JSON keys of the figures that these flags make lower bounds."""
     fields = {flag.field for flag in flags if _loses_tokens(flag)}
-    return fields.union(*(_ALSO_SHORT.get(field, ()) for field in fields))
+    return fields.union(*(_DEPENDENTS.get(field, ()) for field in fields))
 
 
 def _loses_tokens(flag: Flag) -> bool:
@@ -37,8 +37,8 @@ def mark(
     costs: Mapping[str, Cost],
     *nested: Struct,
 ) -> None:
-    """Fill in a group's `limited` and `approximate`, from the keys that are short and its costs."""
-    short = short | {key for key, cost in costs.items() if cost.is_short}
+    """Fill in a group's `limited` and `approximate`. `short` has the keys of its lower bounds."""
+    short = short | {key for key, cost in costs.items() if cost.is_lower_bound}
     doubted = {key for key, cost in costs.items() if cost.doubts}
     group.limited = _present(short | doubted, group, *nested)
     group.approximate = _present(doubted - short, group)

@@ -26,7 +26,7 @@ class Cost:
         self.doubts = set(doubts)
 
     @property
-    def is_short(self) -> bool:
+    def is_lower_bound(self) -> bool:
         return any(doubt in SHORTFALLS or doubt == _NOT_KEPT for doubt, _ in self.doubts)
 
     def flags(self, field: str = "costUsd") -> list[Flag]:

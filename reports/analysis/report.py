@@ -18,7 +18,7 @@ from agentteam.reports.pricing.price_book import PriceBook
 from agentteam.reports.requests import AnalyzeRequest
 
 from .attribution import Observed, attribute
-from .bounds import mark, short_figures
+from .bounds import lower_bounds, mark
 from .costs import Cost, added, cost_of_totals
 from .flags import (
     TOTAL,
@@ -62,23 +62,23 @@ class ReportContext(NamedTuple):
 
 
 def analysis_report(
-    request: AnalyzeRequest, query: Query, machine: ReportContext, status: CollectorStatus
+    request: AnalyzeRequest, query: Query, context: ReportContext, status: CollectorStatus
 ) -> Analysis:
     """Read the requested scope from the TSDB, and build its report."""
-    now, refs, prices = status.now, machine.refs, machine.prices
+    now, refs, prices = status.now, context.refs, context.prices
     if request.run is None:
         data = read_window(request, query, now)
     else:
-        data = read_run(request, query, now, refs, machine.own_run)
+        data = read_run(request, query, now, refs, context.own_run)
     scope, detail, launches = data.scope, data.detail, data.launches
     run_owners, session_owners = split_by_owner(detail, data.spends, prices)
-    disabled = not (machine.collecting or launches or detail.activity)
+    disabled = not (context.collecting or launches or detail.activity)
 
     of_scope = list(scope_flags(data, query.truncated, status))
     runs, quality = [], [*of_scope]
     for launch in launches:
         owner = run_owners[launch.run]
-        run = run_of(launch, owner, machine.is_active(launch.run), refs)
+        run = run_of(launch, owner, context.is_active(launch.run), refs)
         of_run = run_flags(run, launch, owner, data.start, detail_horizon(now))
         mark_bounds(run, owner, of_run, of_scope)
         runs.append(run)
@@ -87,12 +87,12 @@ def analysis_report(
     sessions = [session_of(label, owner, refs, of_scope) for label, owner in session_owners.items()]
     sessions.sort(key=lambda row: (-(row.input or 0), row.started_at, row.agent))
     # The summary's sizes are the Runs' alone, and an export names one estimator for all.
-    context = ContextUse([*owners, *session_owners.values()], ContextUse(owners).label)
+    context_use = ContextUse([*owners, *session_owners.values()], ContextUse(owners).label)
     summary = _summary(data, owners, list(session_owners.values()), disabled)
     if disabled:
         quality += disabled_flags()
     else:
-        quality += summary_flags(summary, runs, quality, owners, machine.collecting)
+        quality += summary_flags(summary, runs, quality, owners, context.collecting)
         quality += session_flags(list(session_owners.values()))
     costs = {
         "costUsd": root_cost(owners),
@@ -113,7 +113,7 @@ def analysis_report(
         runs[0].calls = _first(calls_of(detail.activity), limits.RUN_CALLS, "calls", quality)
     agents = _agents(data, runs, refs, disabled)
     scope.agent_count = len(agents) if scope.kind == "window" else 1
-    ledger = context.ledger()
+    ledger = context_use.ledger()
     if ledger.truncated:
         reason = f"The ledger lists only its {limits.LEDGER_ROWS:,} largest rows."
         quality.append(Flag("limited", "ledger", reason, "ledger_limit"))
@@ -122,15 +122,15 @@ def analysis_report(
     report = Analysis(
         snapshot_at=iso(now),
         scope=scope,
-        collection="on" if machine.collecting else "off",
+        collection="on" if context.collecting else "off",
         summary=summary,
         agents=agents,
         runs=runs,
         sessions=sessions,
         ledger=ledger,
-        opportunities=context.opportunities(),
+        opportunities=context_use.opportunities(),
         comparability=derive(
-            machine.key,
+            context.key,
             scope.kind,
             scope.window_ms,
             scope.agent_count,
@@ -176,7 +176,7 @@ def _mark_summary(
     """Fill in which figures of the summary, and of its unattributed usage, are lower bounds."""
     own = [flag for flag in known if not (flag.run_ref or flag.applies_to)]
     root = [replace(flag, field="input") for flag in own if flag.field == "rootRuntimeInput"]
-    short = short_figures([*own, *root])
+    short = lower_bounds([*own, *root])
     # Calls that a Run lacks are unattributed in a window, but are outside a report on that Run.
     if root and (data.scope.kind == "run" or any(flag.code == "no_log" for flag in known)):
         short.add(TOTAL)
@@ -192,7 +192,7 @@ def _mark_summary(
         for flag in own
         if flag.field in fields and flag.code not in in_runs_only
     ]
-    mark(summary.unattributed_usage, short_figures([*of_rest, *unread_flags(own)]), {})
+    mark(summary.unattributed_usage, lower_bounds([*of_rest, *unread_flags(own)]), {})
 
 
 def _agents(data: ScopeData, runs: list[Run], refs: Refs, disabled: bool) -> list[AgentSummary]:

@@ -10,7 +10,7 @@ from agentteam.queries.detail import Activity, LaunchRecord
 from agentteam.reports.comparison.fingerprints import CONTROL_FACTS, RunSample
 from agentteam.reports.flags import flags_of_gap
 
-from .bounds import mark, short_figures
+from .bounds import lower_bounds, mark
 from .flags import gap_flags, measure_flags, unread_flags
 from .grouping import Calls, Owner, root_cost, shares
 from .ledger import ContextUse
@@ -68,7 +68,7 @@ def mark_bounds(
     row: Run | Session, owner: Owner, own_flags: list[Flag], scope_flags: list[Flag]
 ) -> None:
     """Fill in which figures of a Run or session are lower bounds."""
-    short = short_figures([*own_flags, *unread_flags(scope_flags, row.runtime)])
+    short = lower_bounds([*own_flags, *unread_flags(scope_flags, row.runtime)])
     mark(row, short, {"costUsd": root_cost([owner])}, row.context)
 
 
@@ -81,7 +81,7 @@ def _side_usage(owner: Owner) -> list[SideUsage]:
             reason=share.reason, input=share.input, output=share.output, cost_usd=cost.usd
         )
         codes = (code for origin, code in gaps if origin == share.reason)
-        short = short_figures(flag for code in codes for flag in flags_of_gap(code, 1, {}))
+        short = lower_bounds(flag for code in codes for flag in flags_of_gap(code, 1, {}))
         mark(side, short, {"costUsd": cost})
         found.append(side)
     return found

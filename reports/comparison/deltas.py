@@ -89,9 +89,10 @@ def summary_deltas(pair: Pair) -> Deltas:
 
 
 def _is_lower_bound(report: Portable, key: str) -> bool:
-    """The first release's files do not list their lower bounds, so the flags are read too.
+    """Whether a figure of a report's summary is a lower bound.
 
-    A flag on a cost may mean that the cost is approximate, and those files have no costs.
+    The first release's files do not list their lower bounds, so the flags are read too. Flags on
+    costs are not: they may mean that a cost is approximate, and those files have no costs.
     """
     listed = key in (report.summary.limited or ()) and key not in report.summary.approximate
     return listed or (not key.endswith("Usd") and is_limited(report.data_quality, key))

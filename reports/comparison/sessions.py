@@ -112,7 +112,7 @@ def _less(whole: int | None, part: int | None) -> int | None:
 
 
 def _deltas(*reports: Explanation) -> Deltas:
-    """A figure that is inexact for a whole session counts as inexact for its main conversation."""
+    """The deltas of two sessions. What is inexact for a session is so for its main conversation."""
     before, after = map(_figures, reports)
     totals = [report.totals for report in reports]
     short = {key for total in totals for key in total.limited if key not in total.approximate}

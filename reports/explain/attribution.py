@@ -51,6 +51,7 @@ class Attribution(NamedTuple):
 
 
 def attribute(conversation: Conversation) -> Attribution:
+    """Work out how many tokens each item had in the context of each call."""
     context, factors = _Context(conversation), _calibrate(conversation)
     carried = [context.advance(step, factors[step.call.model]) for step in conversation.steps]
     for span in context.live:

@@ -33,6 +33,12 @@ class SessionCosts(NamedTuple):
     totals: UsageTotals
     prices: PriceBook
 
+    def priced_calls(self) -> Iterator[PricedCall]:
+        """Yield every call, whether or not a step shows it."""
+        for conversation in self.conversations:
+            yield from filter(None, conversation.calls)
+        yield from (priced for _, priced in self.untraced)
+
 
 class Amount(Struct, gc=False):
     """Tokens and their cost. The cost stays None until something with a price is added."""
@@ -94,6 +100,7 @@ class Breakdown(Struct, kw_only=True):
 
 
 def break_down(costs: SessionCosts) -> Breakdown:
+    """Sum a priced session by part and by cause of miss, and measure it for findings."""
     totals, heading = costs.totals, costs.joined.heading
     found = Breakdown(
         sessions=[costs.session],
@@ -103,7 +110,7 @@ def break_down(costs: SessionCosts) -> Breakdown:
         approximate=frozenset(totals.approximate) or _NONE,
         total=Amount(totals.input or 0, totals.cost_usd),
     )
-    # Totals mark no figure that they lack, but a sum of this session and others will have it.
+    # A session with only gaps has no figures to mark, but makes a sum with others a lower bound.
     for gap in costs.joined.gaps if totals.input is None else ():
         codes = (kind.code for bit, kind in GAPS.items() if gap.flags & bit)
         found.limited = found.limited.union(*map(figures_cut_by, codes))
@@ -112,7 +119,7 @@ def break_down(costs: SessionCosts) -> Breakdown:
     if heading is not None:
         found.runtime, found.id, found.title = heading.runtime, heading.session_id, heading.title
         found.own_id = heading.subagent_id if not costs.joined.has_root else ""
-    priced_calls = list(_calls_of(costs))
+    priced_calls = list(costs.priced_calls())
     if times := [call.at for call, _ in priced_calls]:
         found.runtime = priced_calls[-1].call.runtime
         found.first_at, found.last_at = min(times), max(times)
@@ -132,12 +139,6 @@ def break_down(costs: SessionCosts) -> Breakdown:
     found.tallies = measure_session(costs.conversations, project, costs.prices)
     found.used = frozenset(costs.joined.used) or _NONE
     return found
-
-
-def _calls_of(costs: SessionCosts) -> Iterator[PricedCall]:
-    for conversation in costs.conversations:
-        yield from filter(None, conversation.calls)
-    yield from (priced for _, priced in costs.untraced)
 
 
 def _add_conversation(found: Breakdown, priced: ConversationCosts, project: str) -> None:

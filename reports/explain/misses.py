@@ -13,6 +13,8 @@ _LEAST_TOKENS, _LEAST_SHARE = 2048, 0.05
 
 
 class Miss(NamedTuple):
+    """One call's cache miss."""
+
     tokens: int  # that the call should have read from the cache, and did not
     cause: Cause
     pause: int  # since the call before, in milliseconds
@@ -44,7 +46,7 @@ def find_misses(conversation: Conversation) -> dict[int, Miss]:
 
 
 def cache_lifetimes(conversation: Conversation) -> list[int]:
-    """Return, for each step, how long the cache lasts after it: as its latest write asked."""
+    """Return how long the cache lasts after each step, going by the latest write up to then."""
     lifetimes, lifetime = [], DEFAULT_LIFETIME
     for step in conversation.steps:
         if written := step.call.cache_write:

@@ -56,6 +56,8 @@ class Part(_Model, kw_only=True):
 
 
 class GroupTotal(_Model, kw_only=True):
+    """The sum of the parts in one group."""
+
     id: Group
     label: str
     input: int
@@ -139,6 +141,8 @@ class Entry(_Model, kw_only=True):
 
 
 class CallMiss(_Model, kw_only=True):
+    """One call's cache miss. The cost is what it added to the cached price."""
+
     cause: Cause
     label: str
     tokens: int
@@ -147,6 +151,8 @@ class CallMiss(_Model, kw_only=True):
 
 
 class Call(_Model, kw_only=True):
+    """One call of a session or Run, with what its input held."""
+
     at: str
     subagent: str | None  # the id of its sub-agent; None for the session's own calls
     origin: Origin
@@ -177,6 +183,8 @@ class Addition(_Model, kw_only=True):
 
 
 class Subagent(_Model, kw_only=True):
+    """The sums of one sub-agent's calls."""
+
     id: str
     type: str | None
     title: str
@@ -223,6 +231,8 @@ class Explanation(_Model, kw_only=True, omit_defaults=True):
 
 
 class SessionsReport(_Model, kw_only=True):
+    """The sessions of a range, and their totals."""
+
     timezone: str
     since: str | None
     until: str | None

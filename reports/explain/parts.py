@@ -79,6 +79,7 @@ class PartKey(NamedTuple):
 
 
 def part_key(item: Item, project: str, folder: str) -> PartKey:
+    """Return the row that an item counts in."""
     if item.name and item.part.startswith(INSTRUCTIONS):
         return PartKey(item.part, file_label(item.name, project, folder))
     return whole_part(item.part)
@@ -110,7 +111,7 @@ def _describe(part: str) -> tuple[Group, str]:
 
 
 def short_name(name: str, folder: str) -> str:
-    """Shorten the paths in a file's name or a command to what the session's folder leaves."""
+    """Make the paths in a file's name or a command relative to the session's folder."""
     return name.replace(f"{folder}/", "") if len(folder) > 1 else name
 
 

@@ -11,7 +11,7 @@ from agentteam.core.errors import InputError
 from agentteam.core.model.quality import Flag
 from agentteam.reports.usage.model import UsageReport
 
-from . import detail, parts
+from . import drilldown, parts
 from .breakdown import Amount, Breakdown, SessionCosts, break_down, by_session, merge, rounded
 from .findings.never_used import never_used
 from .findings.ranking import findings_of, least_worth, ranked
@@ -33,6 +33,7 @@ _SESSIONS, _CARRIERS = 20, 5
 
 
 def explain_report(request: ExplainRequest, context: Context) -> Explanation:
+    """Explain the session or Run that the request names, or else its range."""
     if request.session is not None and request.run is not None:
         raise InputError("session: it cannot be combined with run")
     if request.session is None and request.run is None:
@@ -50,7 +51,7 @@ def explain_report(request: ExplainRequest, context: Context) -> Explanation:
     usage = usage_of(totals, request, selection, context)
     scope: Literal["session", "run"] = "run" if request.session is None else "session"
     report = _explanation(scope, list(map(break_down, costs)), usage, context)
-    detail.add_to(report, costs)
+    drilldown.add_to(report, costs)
     return report
 
 

@@ -39,6 +39,7 @@ class Context(NamedTuple):
 
 
 def selection_of(request: Request, context: Context, *, all_by_default: bool = False) -> Selection:
+    """Turn a request's range and filters into a selection of calls."""
     usage = _usage_request(request)
     usage.all |= all_by_default and not (request.since or request.until)
     start, end = range_of(usage, context.status.now, DEFAULT_DAYS)
@@ -50,7 +51,7 @@ def range_breakdowns(
     request: Request, selection: Selection, context: Context
 ) -> tuple[list[Breakdown], UsageReport]:
     """Return the breakdowns of a range, and its usage, which they sum to."""
-    usage = range_usage(request, selection, context)  # first, so that its memory is used again
+    usage = range_usage(request, selection, context)  # first, which lowers the peak of memory
     breakdowns = context.history.breakdowns(selection)
     # The TSDB can know calls that this state never read, from before the state was lost.
     totals, known = usage.totals, Amount()
@@ -79,6 +80,7 @@ def range_usage(request: Request, selection: Selection, context: Context) -> Usa
 def usage_of_sessions(
     sessions: list[int], request: Request, selection: Selection, context: Context
 ) -> UsageReport:
+    """Return what `usage` would give for the selected calls of these sessions alone."""
     history = context.history
     if selection.branch is None:
         calls = (filter(selection.admits, history.source.observations(key)) for key in sessions)
@@ -183,7 +185,7 @@ def _last_session(selection: Selection, context: Context) -> str:
 
 
 def _match(name: str, ids: Mapping[str, int]) -> str:
-    """Return the id that a name is, or is the only one to begin."""
+    """Return the id that equals `name`, or else the only id that begins with it."""
     if name in ids:
         return name
     matches = [found for found in ids if name and begins(found, name)]

@@ -10,7 +10,7 @@ from agentteam.queries.totals import Totals
 
 
 class SessionSource(Protocol):
-    """A session is named here by the keyed hash under which the collector counts its calls."""
+    """Gives reports the calls and timelines of sessions, each named by its keyed hash."""
 
     def sessions(self, start: int, end: int) -> Mapping[int, tuple[int, int]]:
         """Return the sessions that may have calls in a range, with their first and last times."""
@@ -60,7 +60,7 @@ class Selection(NamedTuple):
         )
 
     def within(self, first: int, last: int) -> "Selection":
-        """Drop the ends of the range that a session lies inside of, as they select nothing."""
+        """Drop each end of the range that cuts off none of a session, so that caches match."""
         start = self.start if self.start > first else 0
         return self._replace(start=start, end=self.end if self.end <= last else END_OF_TIME)
 

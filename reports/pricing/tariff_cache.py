@@ -1,4 +1,4 @@
-"""Keeps the tariffs that have been looked up in a file.
+"""Caches, in a file, the tariffs that have been looked up.
 
 Loading the price tables takes longer than a report, so a daemon that wakes does without them.
 """
@@ -48,7 +48,7 @@ class TariffCache:
         return found
 
     def prepare(self) -> None:
-        """Load the tables if they are sure to be needed, as while waiting for a first import."""
+        """Load the tables now if the cache is empty, so that this overlaps with reading logs."""
         if not self._tariffs:
             library_providers()
 

@@ -1,13 +1,12 @@
 """Describes the sessions that are active: their context, cost, rate of spend and cache."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 
 from msgspec.structs import asdict
 
 from agentteam.core.clock import END_OF_TIME, HOUR, MINUTE, iso
 from agentteam.core.model.timeline import Conversation
 from agentteam.reports.explain.breakdown import Amount, SessionCosts, break_down, merge, rounded
-from agentteam.reports.explain.costs import PricedCall
 from agentteam.reports.explain.misses import cache_lifetimes, sent_at
 from agentteam.reports.explain.scope import Context, session_costs
 from agentteam.reports.explain.sessions import session_row
@@ -65,9 +64,10 @@ def _describe(
     family = sorted(family, key=lambda costs: not costs.joined.has_root)
     row = session_row(merge(map(break_down, family)))
     recent = Amount(usd=None if row.cost_usd is None else 0.0)
-    for call, cost in _priced_calls(family):
-        if call.at > context.status.now - RATE_SPAN:
-            recent.add(call.input, cost.usd)
+    for costs in family:
+        for call, cost in costs.priced_calls():
+            if call.at > context.status.now - RATE_SPAN:
+                recent.add(call.input, cost.usd)
     session = ActiveSession(
         **asdict(row),
         context=ContextUse(None, None),
@@ -89,13 +89,6 @@ def _describe(
         session.context = _context_use(conversation, index, reported_size(row.id or ""), prices)
         _add_cache(session, conversation, index, prices)
     return session
-
-
-def _priced_calls(family: list[SessionCosts]) -> Iterator[PricedCall]:
-    for costs in family:
-        for conversation in costs.conversations:
-            yield from filter(None, conversation.calls)
-        yield from (priced for _, priced in costs.untraced)
 
 
 def _context_use(

@@ -53,7 +53,7 @@ def mark_gaps(groups: Groups, parts: Sequence[Part], *, one_model: bool) -> list
             if one_model and (other_runtime or (figures is OUTPUT_FIGURES and not known)):
                 continue
             kept.append(gap)
-            groups.whole.short |= figures
+            groups.whole.lower_bounds |= figures
             period = groups.calendar[gap.at][0]
             # An empty label, such as the Agent of a log that was deleted unread, could be any.
             wanted = tuple(part.label_of(gap, name) or None for name in groups.groupings)
@@ -62,7 +62,7 @@ def mark_gaps(groups: Groups, parts: Sequence[Part], *, one_model: bool) -> list
                 known = _rows_matching(groups, wanted, gap.runtime, runtimes)
             for labels in known or ():
                 if row := groups.rows[labels].get(period):
-                    row.short |= figures
+                    row.lower_bounds |= figures
     return kept
 
 
@@ -71,7 +71,7 @@ def _place_of(source: UsageSeries | GapCount, at: int) -> tuple[str, str, str, i
 
 
 def _rows_with_output_gaps(groups: Groups, part: Part) -> dict[object, list[Labels]]:
-    """A call whose output alone is short is counted, so only the rows of its bucket can hold it."""
+    """Return the rows that have calls in each bucket in which some call's output is incomplete."""
     buckets: dict[tuple[str, ...], set[int]] = defaultdict(set)
     for gap in part.totals.gaps:
         if figures_cut_by(gap.code) is OUTPUT_FIGURES:
@@ -111,13 +111,13 @@ def mark_unread(
             latest[problem.runtime] = max(modified, latest.get(problem.runtime, 0))
     if not (latest or truncated):
         return
-    groups.whole.short |= ALL_FIGURES
+    groups.whole.lower_bounds |= ALL_FIGURES
     for labels, periods in groups.rows.items():
         own = dict(zip(groups.groupings, labels, strict=True)).get("runtime")
         until = max((at for name, at in latest.items() if own in (None, name)), default=-1)
         for row in periods.values():
             if truncated or row.first <= until:
-                row.short |= ALL_FIGURES
+                row.lower_bounds |= ALL_FIGURES
 
 
 def usage_flags(

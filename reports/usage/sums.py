@@ -29,7 +29,7 @@ class TokenSum:
 
     __slots__ = (
         "approximate", "cache_read", "cache_write", "calls", "cost", "first", "input",
-        "input_of_calls", "input_with_cache", "output", "short",
+        "input_of_calls", "input_with_cache", "lower_bounds", "output",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class TokenSum:
         self.calls: int | None = None
         self.cost: float | None = None
         self.output = self.input_with_cache = self.input_of_calls = 0
-        self.short: Set[str] = _UNREPORTED["both"]  # the figures that are lower bounds
+        self.lower_bounds: Set[str] = _UNREPORTED["both"]  # by their JSON keys
         self.approximate = False  # the cost may be too high or too low
 
     def add(
@@ -50,7 +50,7 @@ class TokenSum:
         self.input = (self.input or 0) + input
         self.output += output
         if unreported := _UNREPORTED[cache]:
-            self.short |= unreported
+            self.lower_bounds |= unreported
         if "cacheRead" not in unreported:
             self.cache_read = (self.cache_read or 0) + read
             self.input_with_cache += input
@@ -64,7 +64,7 @@ class TokenSum:
         if usd is not None:
             self.cost = (self.cost or 0.0) + usd
         if doubt in SHORTFALLS:
-            self.short |= {"costUsd"}
+            self.lower_bounds |= {"costUsd"}
         elif doubt:
             self.approximate = True
 
@@ -81,7 +81,10 @@ class TokenSum:
         row["calls"] = calls
         row["inputPerCall"] = round(self.input_of_calls / calls * 10) / 10 if calls else None
         row["costUsd"] = None if self.cost is None else round(self.cost * 1e9) / 1e9
-        short, approximate = self.short, self.approximate and "costUsd" not in self.short
+        short, approximate = (
+            self.lower_bounds,
+            self.approximate and "costUsd" not in self.lower_bounds,
+        )
         if approximate:
             short |= {"costUsd"}
         row["limited"] = (

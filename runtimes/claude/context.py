@@ -90,8 +90,7 @@ class ClaudeContext(Context):
             return
         text = text_of(parts)
         if line.is_meta and text.startswith(SKILL_BODY):
-            folder = text[len(SKILL_BODY) :].partition("\n")[0].strip()
-            self.add(blocks.SKILL + os.path.basename(folder), "controllable", text)
+            self.add(blocks.SKILL + skill_of_body(text), "controllable", text)
         elif not (line.is_meta or line.prompt_source == "system" or text.startswith(INJECTED)):
             self.add_task(turn, text, attached=any(part.get("type") != "text" for part in parts))
 
@@ -167,6 +166,11 @@ def skills_invoked_in(line: Line) -> list[str]:
         return named_block(blocks.SKILL, line.attribution_skill)
     command = _COMMAND.match(line.message.content, 0, _COMMAND_WITHIN)
     return named_block(blocks.SKILL, command[1].decode(errors="replace")) if command else []
+
+
+def skill_of_body(text: str) -> str:
+    """Return a skill's name, from the folder that its text names after SKILL_BODY."""
+    return os.path.basename(text[len(SKILL_BODY) :].partition("\n")[0].strip())
 
 
 def server_block(server: str) -> str:

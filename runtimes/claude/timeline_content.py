@@ -1,6 +1,5 @@
 """Sorts the content of Claude Code's messages and attachments into the parts of a timeline."""
 
-import os
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -29,7 +28,7 @@ from agentteam.runtimes.logs.timeline import (
     text_and_attachments,
 )
 
-from .context import FILE_IDS, INJECTED, SKILL_BODY, server_block
+from .context import FILE_IDS, INJECTED, SKILL_BODY, server_block, skill_of_body
 from .records import Line
 
 # Thinking is logged as a summary, but its signature holds all of it, encrypted.
@@ -57,6 +56,8 @@ _content: msgspec.json.Decoder[str | list[_Block]] = msgspec.json.Decoder(str | 
 
 
 class ClaudeConversation(ConversationBuilder):
+    """Builds the conversation of a session's root, or of one sub-agent."""
+
     def __init__(self, conversation: Conversation) -> None:
         super().__init__(conversation, "claude")
         self.last_input_stamp: object = None
@@ -129,8 +130,7 @@ class ClaudeConversation(ConversationBuilder):
 
     def _injected(self, text: str, *, is_meta: bool) -> None:
         if text.startswith(SKILL_BODY):
-            folder = text[len(SKILL_BODY) :].partition("\n")[0].strip()
-            self.add_skill(self._command or os.path.basename(folder), text)
+            self.add_skill(self._command or skill_of_body(text), text)
         elif is_meta and self._command and not text.startswith(_NOT_TYPED):
             self.add_skill(self._command, text)
             self.conversation.title = self.conversation.title or f"/{self._command}"

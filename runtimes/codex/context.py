@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -94,23 +95,17 @@ class CodexContext(Context):
         elif kind == "additional_tools":
             self.set_preamble("tools", self.tool_definitions(unpack(item.tools)))
         elif kind.endswith("_call") and item.call_id:
-            namespace, name = unpack(item.namespace) or "", unpack(item.name) or kind
-            prefix = f"{namespace.removesuffix('__')}__" if mcp_block_of(namespace) else ""
             self.call_tool(
-                unpack(item.call_id), prefix + name, unpack(item.arguments or item.input)
+                unpack(item.call_id), tool_name(item), unpack(item.arguments or item.input)
             )
         elif kind.endswith("_call_output"):
             self.add_tool_output(unpack(item.call_id), text_of(unpack(item.output)))
 
     def _message(self, message: Payload, turn: str | None) -> None:
-        role = unpack(message.role)
-        if role == "assistant":
+        if unpack(message.role) == "assistant":
             return
-        labels = (unpack(message.labels) or {}).get("content_item_kinds") or ()
         prompts, attached = [], False
-        for index, part in enumerate(unpack(message.content)):
-            text = text_of(part)
-            kind = labels[index] if index < len(labels) else kind_of_text(text, role)
+        for kind, text, part in labelled_parts(message):
             if kind.startswith("user."):
                 prompts.append(text)
                 attached |= part.get("type") != "input_text"
@@ -131,11 +126,9 @@ class CodexContext(Context):
             listing = text.partition("### Available skills")[2].partition("\n### ")[0]
             self.list_skills(listing, built_in=built_in_skills(text))
         elif kind == "skills.selected_skill_instructions":
-            name = re.search(r"<name>(.*?)</name>", text)
-            self.add(blocks.SKILL + (name[1] if name else "unknown"), "controllable", text)
+            self.add(blocks.SKILL + selected_skill(text), "controllable", text)
         elif kind == "tools.deferred_namespaces":
-            for entry in re.split(r"\n(?=- \w+:|</tools>)", text):
-                server = mcp_block_of(entry.removeprefix("- ").partition(":")[0])
+            for server, entry in deferred_namespaces(text):
                 self.add(
                     server or blocks.SYSTEM_TOOLS, "controllable" if server else "runtime", entry
                 )
@@ -187,7 +180,34 @@ def split_instructions(text: str) -> tuple[str, str, str]:
     return user.strip(), project.strip(), skills.strip()
 
 
-def kind_of_text(text: str, role: Any) -> str:
+def tool_name(call: Payload) -> str:
+    """Return the name of a call's tool. An MCP server's is `mcp__server__tool`."""
+    namespace, name = unpack(call.namespace) or "", unpack(call.name) or call.type or ""
+    prefix = f"{namespace.removesuffix('__')}__" if mcp_block_of(namespace) else ""
+    return prefix + name
+
+
+def selected_skill(text: str) -> str:
+    """Return the name of the skill whose instructions a message holds."""
+    return name[1] if (name := re.search(r"<name>(.*?)</name>", text)) else "unknown"
+
+
+def deferred_namespaces(text: str) -> Iterator[tuple[str, str]]:
+    """Yield each entry of a listing of namespaces, after its MCP server's block or ""."""
+    for entry in re.split(r"\n(?=- \w+:|</tools>)", text):
+        yield mcp_block_of(entry.removeprefix("- ").partition(":")[0]) or "", entry
+
+
+def labelled_parts(message: Payload) -> Iterator[tuple[str, str, Any]]:
+    """Yield each part of a message, after its label and its text."""
+    role = unpack(message.role)
+    labels = (unpack(message.labels) or {}).get("content_item_kinds") or ()
+    for index, part in enumerate(unpack(message.content)):
+        text = text_of(part)
+        yield labels[index] if index < len(labels) else _kind_of_text(text, role), text, part
+
+
+def _kind_of_text(text: str, role: Any) -> str:
     """Return the label that newer releases would give this part of a message."""
     unlabelled = "user.text" if role == "user" else "note"
     return next((k for start, k in _KINDS_BY_START.items() if text.startswith(start)), unlabelled)

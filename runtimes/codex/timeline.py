@@ -18,7 +18,7 @@ from agentteam.core.model.timeline import (
     SUMMARY,
     Conversation,
 )
-from agentteam.runtimes.logs.context import mcp_block_of, text_of
+from agentteam.runtimes.logs.context import text_of
 from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.fields import ABSENT, unpack
 from agentteam.runtimes.logs.jobs import Job
@@ -32,7 +32,14 @@ from agentteam.runtimes.logs.timeline import (
 from agentteam.runtimes.logs.timeline_reader import JsonlTimelineReader, LogFollower
 
 from . import records
-from .context import built_in_skills, kind_of_text, split_instructions
+from .context import (
+    built_in_skills,
+    deferred_namespaces,
+    labelled_parts,
+    selected_skill,
+    split_instructions,
+    tool_name,
+)
 from .decoder import CodexDecoder, thread_in_name
 
 SHARED_SOURCES = False
@@ -173,11 +180,9 @@ class _CodexTimeline(LogFollower[_Line]):
             elif kind == "reasoning":
                 builder.add_reply(step, MODEL_THINKING, text_of(unpack(item.summary)))
             elif kind.endswith("_call"):
-                self._tool_call(item, kind)
+                self._tool_call(item)
 
-    def _tool_call(self, item: _Payload, kind: str) -> None:
-        namespace, name = unpack(item.namespace) or "", unpack(item.name) or kind
-        prefix = f"{namespace.removesuffix('__')}__" if mcp_block_of(namespace) else ""
+    def _tool_call(self, item: _Payload) -> None:
         arguments = unpack(item.arguments or item.input or item.action)
         subject = ""
         if item.arguments and isinstance(arguments, str):
@@ -186,15 +191,11 @@ class _CodexTimeline(LogFollower[_Line]):
         elif isinstance(arguments, str) and (command := _SCRIPTED_COMMAND.search(arguments)):
             subject = command[2]
         call_id, step = unpack(item.call_id) or "", self._builder.upcoming
-        self._builder.add_tool_call(step, call_id, prefix + name, arguments, subject=subject)
+        self._builder.add_tool_call(step, call_id, tool_name(item), arguments, subject=subject)
 
     def _message(self, message: _Payload) -> None:
-        role = unpack(message.role)
-        labels = (unpack(message.labels) or {}).get("content_item_kinds") or ()
         prompt = []
-        for index, part in enumerate(unpack(message.content)):
-            text = text_of(part)
-            kind = labels[index] if index < len(labels) else kind_of_text(text, role)
+        for kind, text, part in labelled_parts(message):
             if kind.startswith("user."):
                 prompt.append(part)
             else:
@@ -214,11 +215,9 @@ class _CodexTimeline(LogFollower[_Line]):
         elif kind == "host_skills.instructions":
             self._skills(text)
         elif kind == "skills.selected_skill_instructions":
-            name = re.search(r"<name>(.*?)</name>", text)
-            builder.add_skill(name[1] if name else "unknown", text)
+            builder.add_skill(selected_skill(text), text)
         elif kind == "tools.deferred_namespaces":
-            for entry in re.split(r"\n(?=- \w+:|</tools>)", text):
-                server = mcp_block_of(entry.removeprefix("- ").partition(":")[0]) or ""
+            for server, entry in deferred_namespaces(text):
                 offers = "" if server in BUILT_IN_SERVERS else server
                 builder.add(server or blocks.SYSTEM_TOOLS, entry, offers=offers)
         elif kind == "compaction.summary":

@@ -61,7 +61,6 @@ class Usage(Struct, rename="camel", gc=False):
 
 
 class CompactionUsage(Usage, gc=False):
-    request_count: Count | None = None
     # The names of the counts until about 1.0.35
     input: Count | None = None
     cached_input: Count | None = None

@@ -10,7 +10,7 @@ from .spec import SPEC
 
 
 class _HooksFile:
-    """The whole file is ours."""
+    """Writes a hooks file that holds nothing of the user's."""
 
     def commands(self, text: str) -> list[list[str]]:
         return quoted_commands(text)

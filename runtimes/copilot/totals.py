@@ -1,7 +1,7 @@
 """Works out what one launch used, from the total in its `session.shutdown`.
 
 Up to 1.0.60 that total covers one launch. From 1.0.70 it covers the whole session. A resumed
-session does not say which release went on with it, so the numbers have to.
+session does not say which release continued it, so that is inferred from the numbers.
 """
 
 from typing import NamedTuple
@@ -16,6 +16,8 @@ CUMULATIVE_FROM = (1, 0, 70)
 
 
 class Total(Struct, array_like=True):
+    """The usage that one `session.shutdown` states."""
+
     requests: int = 0
     counts: dict[str, Counts] = {}  # by model
 

@@ -1,4 +1,4 @@
-"""Which hook a call followed. A launch claims the calls that follow its own hooks."""
+"""Finds the hook that each call followed. A launch claims the calls that follow its own hooks."""
 
 from msgspec import Struct
 

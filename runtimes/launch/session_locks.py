@@ -1,4 +1,4 @@
-"""Ties that a runtime's own session lock proves.
+"""Ties turns to a launch by the runtime's own session lock.
 
 Some runtimes let one process at a time write to a session. So a turn that began while this
 launch held the lock is this launch's. A turn that began outside the period in which the lock was

@@ -28,7 +28,7 @@ _OPEN_TOOL_CALLS = 256
 
 
 class Measured(Struct, frozen=True, array_like=True, gc=False):
-    """A block whose size is still open, since a log names the model only after the context."""
+    """A block's character counts. Its size needs the model, which a log names only later."""
 
     id: str
     kind: PartClass
@@ -68,7 +68,7 @@ class Context:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Guard the reading of one record: an odd shape makes exposure `limited`, not usage."""
+        """Catch a record of an odd shape. It makes exposure `limited`, and usage stays exact."""
         try:
             yield
         except ODD_RECORD:

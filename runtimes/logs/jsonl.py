@@ -23,9 +23,9 @@ def open_log(path: str) -> io.BufferedReader:
     """Open a log for reading, and decompress it if its name ends in `.zst`."""
     if not path.endswith(".zst"):
         return io.BufferedReader(io.FileIO(path), 16 * 1024)
-    from .zstd import Expansion  # slow to import, and seldom needed
+    from .zstd import ZstdStream  # slow to import, and seldom needed
 
-    return io.BufferedReader(Expansion(path))
+    return io.BufferedReader(ZstdStream(path))
 
 
 def read_log(kind: DecoderFactory, job: Job, ctx: DecodeContext) -> Decoded:
@@ -71,7 +71,7 @@ def read_log(kind: DecoderFactory, job: Job, ctx: DecodeContext) -> Decoded:
 
 
 def count_in_log(path: str, text: bytes) -> int:
-    """Count a text that holds no line break in a log, without decoding the log."""
+    """Count how often some text, which has no line break, occurs in a log. Nothing is decoded."""
     with open_log(path) as file:
         return sum([bytes(lines).count(text) for lines, _ in _pieces(file) if lines is not None])
 

@@ -146,7 +146,7 @@ def _text_of(path: str) -> str:
 
 
 def _is_home(folder: str) -> bool:
-    """Logs may come from another machine, whose home folder is not ours."""
+    """Return whether a folder is a user's home, on this machine or one that logs came from."""
     return folder == os.path.expanduser("~") or bool(_HOME.fullmatch(folder))
 
 

@@ -10,7 +10,7 @@ from agentteam.core import limits
 from agentteam.core.model import quality
 
 
-class Expansion(io.RawIOBase):
+class ZstdStream(io.RawIOBase):
     """The decompressed bytes of a file."""
 
     def __init__(self, path: str) -> None:

@@ -195,7 +195,7 @@ class SessionDecoder:
 
     def _call(self, blank: Observation, session: Session, step: Step) -> Observation:
         tokens = step.tokens
-        input, output, sure = _whole(tokens, session.version, blank.provider)
+        input, output, sure = _whole_counts(tokens, session.version, blank.provider)
         if min(tokens.input, output) < 0:  # the provider's own figures contradict each other
             input, output, sure = input - min(tokens.input, 0), max(output, 0), False
         detail = Detail(session.version) if self._detailed else None
@@ -252,7 +252,7 @@ def _is_provider_search(part: Part) -> bool:
     return isinstance(metadata, dict) and metadata.get("providerExecuted") is True
 
 
-def _whole(tokens: Tokens, version: str, provider: str) -> tuple[int, int, bool]:
+def _whole_counts(tokens: Tokens, version: str, provider: str) -> tuple[int, int, bool]:
     """Return the whole input and output, and whether the record's meaning is certain."""
     read = tokens.cache.read or 0
     input = tokens.input + read + (tokens.cache.write or 0)

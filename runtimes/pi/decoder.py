@@ -212,7 +212,7 @@ class PiDecoder(LogDecoder[Entry, _State]):
         return COPY if self.state.at < self.state.forked_at else 0
 
     def _turn(self, entry: Entry) -> int:
-        """Our extension names the entries that its launch wrote, so each entry is a turn."""
+        """Return an entry's turn. Each entry is one, as our extension ties entries one by one."""
         return self.ctx.turn(RUNTIME, entry.id and SPEC.turn_name(self.state.session_id, entry.id))
 
 

@@ -145,7 +145,7 @@ class QwenDecoder(LogDecoder[Line, _State]):
         self._revise(call)
 
     def _compaction(self) -> None:
-        """An automatic compaction looks like a root call, until this line follows it."""
+        """Relabel the unanswered root call: an automatic compaction looks like one until now."""
         if (call := self.state.unanswered) is not None:
             self.state.unanswered = None
             self._revise(replace(call, origin="compaction"))

@@ -20,7 +20,7 @@ LEAST_RESULT = 300  # tokens; no finding looks at a smaller tool result
 
 
 class Carried(Struct, gc=False):
-    """An item, and all that the calls that carried it would not have cost without it."""
+    """An item in a context, and what it added to the cost of the calls that carried it."""
 
     item: Item
     size: int  # its tokens when it entered
@@ -48,6 +48,7 @@ class Inputs(NamedTuple):
 
 
 def inputs_of(priced: ConversationCosts, project: str, prices: PriceBook) -> Inputs:
+    """Pick out the items that findings look at, and sum what carrying each one cost."""
     inputs = Inputs(priced, project, prices, [], [])
     # Each miss as its step, the range of the request that it lost, and the extra rate paid.
     losses = [

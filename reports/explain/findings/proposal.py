@@ -45,4 +45,5 @@ def evidence_by_name(tallies: Tallies, detail: Callable[[Tally], str]) -> list[E
 
 
 def fact(detail: str, usd: float | None = None, name: str = "") -> Evidence:
+    """Return one row of a finding's evidence."""
     return Evidence(name=name, detail=detail, cost_usd=usd and round(usd, 9))

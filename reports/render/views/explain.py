@@ -95,7 +95,7 @@ def change_text(report: Explanation) -> str:
 
 
 def _where_it_went(report: Explanation) -> Iterator[Element]:
-    """With no price at all, input tokens stand in for dollars."""
+    """Yield the table of groups and their largest parts: in dollars, or if unpriced in tokens."""
     priced = bool(report.totals.cost_usd)
     whole = (report.totals.cost_usd if priced else report.totals.input) or 1
     counts = {MISS + found.cause: found.count for found in report.misses}

@@ -15,6 +15,6 @@ class Section(NamedTuple):
     item: str  # the heading of the first column
     columns: dict[str, str]  # each figure's key, and its heading
     rows: Sequence[tuple[str, Sequence[Figure]]]
-    named: bool = False  # whether its items are other people's words
+    named: bool = False  # whether its items are names from the logs, and not the product's words
     charted: str | None = None  # the key of the figure that a chart shows
     notes: Sequence[Text] = ()  # listed under the table, and not in the CSV file

@@ -25,7 +25,7 @@ _OURS = re.compile(
 
 
 class StatusLine:
-    """The user's own command is kept inside ours, so restoring it needs no receipt."""
+    """Adds our status line. The user's own command is kept inside ours, and restored from there."""
 
     def commands(self, text: str) -> list[list[str]]:
         return quoted_commands(text, MODULE)

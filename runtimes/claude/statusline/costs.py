@@ -77,9 +77,9 @@ def _logged_after(transcript: str, own: SessionFigures) -> list[_Call] | None:
 
 
 def _unread_cost(calls: list[_Call], own: SessionFigures) -> float | None:
-    """Return the cost of what the daemon lacks of some calls, or None if a price is not known.
+    """Return the cost of the tokens that the daemon has not read, or None if a price is not known.
 
-    A call is reported many times as its reply grows. Its input, which stays, tells it from others.
+    A call is reported many times as its reply grows, so calls are told apart by their input.
     """
     outputs, cost = dict(own.calls), 0.0
     for usage, model in calls:

@@ -17,7 +17,7 @@ from .costs import costs_of, miss_cost
 from .line import Piece, as_line, pieces_of
 from .redraw import Redraw
 
-_LOGGED_WITHIN = 5000  # after this many ms, a call that the log lacks is one that it will not get
+_LOGGED_WITHIN = 5000  # ms; a call that the log lacks after this long will never be logged
 _INPUT_SECONDS = 1  # for a caller that leaves the input open
 
 

@@ -22,7 +22,7 @@ _EXPORT_START = re.compile(rb'\s*\{\s*"schema":\s*"agentteam-token-')
 
 
 class _UnknownError(Exception):
-    """The files as they were at the launch cannot be told."""
+    """The content of the files at the launch cannot be determined."""
 
 
 def describe_workspace(

@@ -69,7 +69,7 @@ def plan_setup(
         for addition in [only] if only else target.everything:
             if only or addition in target.additions or addition.commands(text or ""):
                 text = addition.add(text, state_folder, receipt)
-    return Change(path, before, _mark_of(before) + (text or ""), receipts, receipt)
+    return Change(path, before, _bom_of(before) + (text or ""), receipts, receipt)
 
 
 def plan_removal(
@@ -87,7 +87,7 @@ def plan_removal(
     if text.strip() in ("", "{}") and not receipt.get("file") and not path.is_symlink():
         return Change(path, before, None, receipts, None)
     kept = receipt if target.commands(text) else None
-    return Change(path, before, _mark_of(before) + text, receipts, kept)
+    return Change(path, before, _bom_of(before) + text, receipts, kept)
 
 
 def read_settings(path: Path) -> str | None:
@@ -110,7 +110,7 @@ def _as_input_error(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}. Nothing was changed.") from None
 
 
-def _mark_of(text: str | None) -> str:
+def _bom_of(text: str | None) -> str:
     return _BOM if text and text.startswith(_BOM) else ""
 
 

@@ -21,6 +21,7 @@ _ADDITIONS, _ENTRIES = 20, 12
 
 
 def add_to(report: Explanation, sessions: Sequence[SessionCosts]) -> None:
+    """Fill in the report's `calls`, `additions` and `subagents`."""
     conversations = [found for session in sessions for found in session.conversations]
     calls = sorted((call for found in conversations for call in _calls(found)), key=lambda c: c.at)
     if len(calls) > limits.RUN_CALLS:
