@@ -82,7 +82,7 @@ def furnish(machine):
         about = {"session": session, "cwd": "/work/shop", "timestamp": iso(now() - HOUR)}
         records = [logs.prompt(0, "Fix the login bug", **about), logs.answer(session, 1, **about)]
         machine.write(logs.claude_path(session, "shop"), records)
-    machine.configure(blocks(ROOT / "docs" / "schedules.md", "yaml")[0])
+    machine.configure("host: ana-laptop\n" + blocks(ROOT / "docs" / "schedules.md", "yaml")[0])
     machine.write("events.jsonl", blocks(ROOT / "docs" / "orchestrators.md", "jsonl")[0])
     machine.write("input.json", [redraw()])
     machine.write("other-claude/projects/app/s1.jsonl", [logs.answer("other", 1)])
