@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from agentteam.core.clock import BUCKET, bucket_of, detail_horizon
+from agentteam.core.model.observation import UNKNOWN_MODEL
 from agentteam.tsdb.port import Labels, Sample
 from agentteam.tsdb.schema import ACTIVITY, BLOCK, CALL, FACT, LAUNCH, SPEND, Measurement
 
@@ -163,7 +164,7 @@ class DetailQuery:
                     charges[at] = ChargeSample(at, revision, searches, logged)
                     firsts.append(at + BUCKET - lead)
             if usage:
-                model = model or f"unknown/{runtime}"
+                model = model or UNKNOWN_MODEL + runtime
                 series = UsageSeries._make((self._query.host, name, runtime, model, *rest, usage))
                 totals, first = found.get((in_run, session)) or (Totals([], [], {}), firsts[0])
                 totals.usage.append(series)

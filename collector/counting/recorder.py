@@ -20,6 +20,7 @@ from agentteam.core.model.observation import (
     SENT,
     SHADOWED,
     UNCOUNTED,
+    UNKNOWN_MODEL,
     Observation,
     Placement,
 )
@@ -73,7 +74,7 @@ class CallRecorder:
         )
         series = list(map(UsageLabels._make, self.points.series_of(USAGE)))
         self._agents = _Names((labels.agent for labels in series), settings.limits.agents)
-        models = (labels.model for labels in series if not labels.model.startswith("unknown/"))
+        models = (labels.model for labels in series if not labels.model.startswith(UNKNOWN_MODEL))
         self._models = _Names(models, settings.limits.models)
         self.begin(ctx, Switch(False, []))
 

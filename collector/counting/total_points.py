@@ -11,7 +11,7 @@ from agentteam.core import limits
 from agentteam.core.clock import BUCKET
 from agentteam.core.model import quality
 from agentteam.core.model.bands import BANDS, band_of
-from agentteam.core.model.observation import CacheMiss, Observation
+from agentteam.core.model.observation import UNKNOWN_MODEL, CacheMiss, Observation
 from agentteam.tsdb.point_table import PointTable
 from agentteam.tsdb.port import Labels, Point
 from agentteam.tsdb.schema import (
@@ -209,7 +209,7 @@ def _usage_labels(key: _SeriesKey) -> Labels:
         host=NO_HOST,
         agent=label_of(agent),
         runtime=runtime,
-        model=label_of(model) or f"unknown/{runtime}",
+        model=label_of(model) or UNKNOWN_MODEL + runtime,
         origin=origin,
         tier=tier,
         band=str(band_of(kind, BANDS[rank - 1] + 1 if rank else 0)),

@@ -7,7 +7,14 @@ from msgspec.structs import replace
 
 from agentteam.collector.state.state import State
 from agentteam.core.clock import BUCKET, END_OF_TIME, bucket_of
-from agentteam.core.model.observation import INHERITED, SHADOWED, UNCOUNTED, VOID, Observation
+from agentteam.core.model.observation import (
+    INHERITED,
+    SHADOWED,
+    UNCOUNTED,
+    UNKNOWN_MODEL,
+    VOID,
+    Observation,
+)
 from agentteam.runtimes.logs.sessions import NO_COUNTS, Counts, Snapshot, add_counts
 from agentteam.tsdb.port import Selection
 from agentteam.tsdb.schema import USAGE, UsageLabels, UsageSample
@@ -130,7 +137,7 @@ class _StoredHistory:
         for call in state.observations.between(start, end):
             if (call.runtime, call.kind) == (runtime, "invocation") and not call.flags & UNCOUNTED:
                 counts = add_counts(NO_COUNTS, (*counts_of(call)[:4], 0), -1)
-                model = model_label(call) or f"unknown/{runtime}"
+                model = model_label(call) or UNKNOWN_MODEL + runtime
                 unseen[call.origin == "root", agent_label(call)].append((model, counts))
         # If no root call is missing, then the sub-agents belong to a session that is still here.
         roots = sum(c[0] for (is_root, _), parts in unseen.items() if is_root for _, c in parts)

@@ -36,6 +36,7 @@ FORK_FLAGS = REPLAYED | quality.UNMARKED_FORK  # set by comparing a fork with it
 # The collector sets these, not the log, so reading a line again keeps them.
 COLLECTOR_FLAGS = UNCOUNTED | INHERITED | quality.CONFLICT | OVERFLOW_FLAGS
 
+UNKNOWN_MODEL = "unknown/"  # followed by a runtime: the model label of its calls that name none
 FORGOTTEN = -1  # the `source` of a call whose log is no longer followed
 
 

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from agentteam.core.clock import END_OF_TIME
-from agentteam.core.model.observation import Observation
+from agentteam.core.model.observation import UNKNOWN_MODEL, Observation
 from agentteam.core.model.timeline import Conversation
 from agentteam.queries.totals import Totals
 
@@ -66,4 +66,4 @@ class Selection(NamedTuple):
 
 
 def model_label(call: Observation) -> str:
-    return call.model or f"unknown/{call.runtime}"
+    return call.model or UNKNOWN_MODEL + call.runtime

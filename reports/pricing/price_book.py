@@ -5,7 +5,7 @@ from functools import lru_cache
 from agentteam.config.settings import PriceOverride, Prices
 from agentteam.core.clock import END_OF_TIME
 from agentteam.core.model.bands import band_of
-from agentteam.core.model.observation import Observation
+from agentteam.core.model.observation import UNKNOWN_MODEL, Observation
 from agentteam.core.model.quality import MODEL_OVERFLOW
 from agentteam.reports.pricing.lookup import find, surcharge
 from agentteam.reports.pricing.rates import FREE, Cost, Rates, cost_of, per_million
@@ -30,7 +30,7 @@ class PriceBook:
         """The rates of the series and bucket in which a call is counted."""
         if call.flags & MODEL_OVERFLOW:
             return None
-        model, band = call.model or f"unknown/{call.runtime}", band_of(call.kind, call.input)
+        model, band = call.model or UNKNOWN_MODEL + call.runtime, band_of(call.kind, call.input)
         return self.tariff(model, call.provider, call.region, call.tier, band)(call.at)[0]
 
     def cost_of_call(self, call: Observation) -> Cost:

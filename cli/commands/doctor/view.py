@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from agentteam.core.model.observation import UNKNOWN_MODEL
 from agentteam.core.text import counted
 from agentteam.daemon.operations.doctor import Diagnosis, ModelPrice
 from agentteam.reports.render.document import Document, Element, Heading, Paragraph, UserText
@@ -46,7 +47,7 @@ def doctor_document(found: Diagnosis) -> Document:
 
 
 def _price(price: ModelPrice) -> tuple[str, str]:
-    if price.priced_by is None and price.model.startswith("unknown/"):
+    if price.priced_by is None and price.model.startswith(UNKNOWN_MODEL):
         return price.model, "no price, because the logs do not name these calls' model"
     where = ", ".join(filter(None, (price.provider, price.region)))
     return f"{price.model} ({where})" if where else price.model, price.priced_by or _NO_PRICE
