@@ -349,11 +349,15 @@ def endless_events(bench):
 
 
 def long_name(bench):
-    return _events(bench, [{**_LAUNCH, "agent": "x" * MIB}]), "$.agent"
+    return _events(bench, [{**_LAUNCH, "agent": "x" * MIB}]), "`agent`", "at most 200 characters"
 
 
 def large_count(bench):
-    return _events(bench, [_LAUNCH, {**_USED, "input": 10**12}]), "$.input"
+    return (
+        _events(bench, [_LAUNCH, {**_USED, "input": 10**12}]),
+        "`input`",
+        str(limits.TOKENS_PER_OBSERVATION),
+    )
 
 
 def runtimes(bench):
