@@ -10,6 +10,8 @@ from typing import NamedTuple
 from .registry import RUNTIMES
 from .spec import RuntimeSpec
 
+CHARACTERS_PER_TOKEN = 3  # for settings that limit a tool's output by its length
+
 
 class Action(NamedTuple):
     """One thing for the user to do."""
@@ -20,6 +22,9 @@ class Action(NamedTuple):
 
 class Advice:
     """The general actions. The product only ever prints an action, and never takes it."""
+
+    # What a user types in the runtime to begin a new session, and to compact this one
+    new_command = compact_command = ""
 
     def __init__(self, spec: RuntimeSpec) -> None:
         self.spec = spec
@@ -32,10 +37,16 @@ class Advice:
         return Action("Turn on prompt caching at the provider, and at any gateway in between.")
 
     def compact_before_break(self) -> Action:
-        return Action("Compact before a break, or begin a new session after it.")
+        if not self.compact_command:
+            return Action("Compact before a break, or begin a new session after it.")
+        text = f"Use {self.new_command} for new work after a break, or before it run:"
+        return Action(text, self.compact_command)
 
     def compact_at(self, tokens: int) -> Action:
-        return Action(f"Compact, or begin a new session, at {tokens // 1000}k tokens.")
+        size = f"{tokens // 1000}k tokens"
+        if not self.compact_command:
+            return Action(f"Compact, or begin a new session, at {size}.")
+        return Action(f"At {size}, use {self.new_command} or run:", self.compact_command)
 
     def remove_servers(self, names: Sequence[str]) -> Action:
         return Action("Remove or disable each in the runtime's MCP settings.")
@@ -50,8 +61,11 @@ class Advice:
         """Find out what is in a starting context that the log does not itemize."""
         return Action(f"Shorten {self._instructions}, and disable MCP servers that you rarely use.")
 
+    def reads_files(self, tool: str) -> bool:
+        return "read" in tool.lower()
+
     def limit_results(self, tool: str, tokens: int) -> Action:
-        if "read" in tool.lower():
+        if self.reads_files(tool):
             return self.add_rule("Search first, then read only the lines that you need.")
         return self.add_rule("Filter long output, or save it to a file and search that.")
 

@@ -3,11 +3,10 @@
 import shlex
 from collections.abc import Sequence
 
-from agentteam.runtimes.advice import Action, Advice
+from agentteam.runtimes.advice import CHARACTERS_PER_TOKEN, Action, Advice
 
 _IN_SETTINGS = "In ~/.claude/settings.json:"
 _COMPACTION_RESERVE = 33_000  # it compacts this many tokens before the end of its window
-_CHARACTERS_PER_TOKEN = 3
 # `claude mcp remove` does not know the servers of a claude.ai account or of a plugin.
 _NOT_IN_CONFIG = ("claude_ai_", "plugin_")
 # The sub-agent types that it ships, which have no file. The variable does not move the second sort.
@@ -15,6 +14,8 @@ _WITHOUT_A_MODEL, _INHERITING = ("general-purpose", "claude"), ("Explore", "Plan
 
 
 class ClaudeAdvice(Advice):
+    new_command, compact_command = "/clear", "/compact"
+
     def set_cache_lifetime(self, lifetime: str, *, for_subagents: bool) -> Action:
         setting = "subagentPromptCacheTtl" if for_subagents else "promptCacheTtl"
         span = "an hour" if lifetime == "1h" else "five minutes"
@@ -22,9 +23,6 @@ class ClaudeAdvice(Advice):
 
     def turn_on_caching(self) -> Action:
         return Action("Unset DISABLE_PROMPT_CACHING, and check that any gateway supports caching.")
-
-    def compact_before_break(self) -> Action:
-        return Action("Use /clear for new work after a break, or before it run:", "/compact")
 
     def compact_at(self, tokens: int) -> Action:
         setting = f'"autoCompactWindow": {tokens + _COMPACTION_RESERVE}'
@@ -49,7 +47,7 @@ class ClaudeAdvice(Advice):
 
     def limit_results(self, tool: str, tokens: int) -> Action:
         if tool == "Bash":
-            setting = f'"bashOutputMaxChars": {tokens * _CHARACTERS_PER_TOKEN}'
+            setting = f'"bashOutputMaxChars": {tokens * CHARACTERS_PER_TOKEN}'
         elif tool.startswith("mcp__"):
             setting = f'"env": {{"MAX_MCP_OUTPUT_TOKENS": "{tokens}"}}'
         elif tool in ("Agent", "Task", "TaskOutput"):

@@ -9,8 +9,7 @@ _IN_CONFIG = "At the top of ~/.codex/config.toml:"
 
 
 class CodexAdvice(Advice):
-    def compact_before_break(self) -> Action:
-        return Action("Use /new for new work after a break, or before it run:", "/compact")
+    new_command, compact_command = "/new", "/compact"
 
     def compact_at(self, tokens: int) -> Action:
         setting = f"model_auto_compact_token_limit = {tokens}"
