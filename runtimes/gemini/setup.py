@@ -6,4 +6,6 @@ from agentteam.runtimes.launch.setup.target import Target
 from . import settings
 from .spec import SPEC
 
-TARGET = Target(SPEC, settings.FILE, (JsonHooks(SPEC),), settings.hook_ban)
+# The terminal UI shows a running hook's name, or else its whole command.
+_HOOKS = JsonHooks(SPEC, name="agentteam-token")
+TARGET = Target(SPEC, settings.FILE, (_HOOKS,), settings.hook_ban)

@@ -18,6 +18,7 @@ def shell_command(runtime: str, state_folder: str) -> str:
     return f"{shlex.join(arguments(runtime, state_folder))} 2>/dev/null || true"
 
 
-def json_group(runtime: str, state_folder: str) -> dict[str, object]:
+def json_group(runtime: str, state_folder: str, **fields: str) -> dict[str, object]:
     """Return the hook as one entry of an event's list, in the JSON that several runtimes read."""
-    return {"hooks": [{"type": "command", "command": shell_command(runtime, state_folder)}]}
+    hook = {"type": "command", "command": shell_command(runtime, state_folder)}
+    return {"hooks": [{**fields, **hook}]}

@@ -58,7 +58,7 @@ def test_setup_alone_and_with_run_changes_no_request_and_can_be_removed(box, run
 
 
 @both
-def test_launches_that_share_a_session_have_only_their_own_calls(box, runtime):
+def test_launches_that_share_a_session_or_begin_another_have_only_their_own_calls(box, runtime):
     terminal = Terminal(box, [*RUN, runtime.name], runtime.ready)
     terminal.ask(first := box.provider.job())
     (session,) = wait_for(lambda: runtime.sessions(box))
@@ -66,8 +66,11 @@ def test_launches_that_share_a_session_have_only_their_own_calls(box, runtime):
     box.run(runtime.headless(other.prompt, resume=session))
     box.call(*runtime.headless(plain.prompt, resume=session))
     terminal.ask(last := box.provider.job())
+    terminal.clear(runtime, last)
+    terminal.ask(afresh := box.provider.job())
 
-    report = expect_runs(box, (first, last), other)
+    assert len(runtime.sessions(box)) == 2
+    report = expect_runs(box, (first, last, afresh), other)
     assert report["summary"]["sessionUsage"]["input"] == served(plain)[0]
 
 

@@ -57,6 +57,20 @@ def test_without_setup_gemini_ties_a_new_headless_session_and_warns_of_a_resume(
     assert [run["input"] for run in runs_of(box.analyze())] == [served(first)[0], None]
 
 
+@only("gemini")
+def test_after_setup_geminis_terminal_ui_with_a_cleared_session_is_one_run(box, runtime):
+    box.set_up(runtime)
+    terminal = Terminal(box, ["gemini", "--yolo"], runtime.ready)
+    terminal.ask(first := delegating(box, runtime))
+    assert "agentteam.collector" not in terminal.screen()  # it shows our hook by its name
+    terminal.clear(runtime, first)
+    terminal.ask(second := box.provider.job(runtime.shell()))
+
+    (run,) = expect_runs(box, (first, second))["runs"]
+    assert beside(run, "subagent") == [served(first, origin="subagent")[:2]]
+    assert len(runtime.sessions(box)) == 2
+
+
 @only("qwen")
 def test_without_setup_qwen_ties_a_terminal_ui_and_a_fork_and_keeps_system_defaults(box, runtime):
     marker = box.home / "their-hook-ran"

@@ -17,8 +17,9 @@ _STRING = re.compile(f'"{_IN_STRING}"')
 class JsonHooks:
     """Adds one group for each of the spec's hook events, and leaves every other byte alone."""
 
-    def __init__(self, spec: RuntimeSpec) -> None:
-        self._spec = spec
+    def __init__(self, spec: RuntimeSpec, **fields: str) -> None:
+        """`fields` are more keys of each hook."""
+        self._spec, self._fields = spec, fields
 
     def commands(self, text: str) -> list[list[str]]:
         return quoted_commands(text)
@@ -31,7 +32,7 @@ class JsonHooks:
             text = _STRING.sub(lambda found: command if _command_in(found[0]) else found[0], text)
         else:
             receipt |= {event: jsonc_edit.depth(text, ["hooks", event]) for event in events}
-        group = hook_command.json_group(self._spec.name, state_folder)
+        group = hook_command.json_group(self._spec.name, state_folder, **self._fields)
         for event in events:
             if jsonc_edit.remove(text, ["hooks", event], _is_only_ours) == text:
                 text = jsonc_edit.append(text, ["hooks", event], group)
