@@ -122,8 +122,8 @@ class _CodexTimeline(LogFollower[_Line]):
         builder = self._builder
         if event.type in ("task_started", "turn_aborted"):
             builder.abandon_reply()
-        elif event.info and type(size := unpack(event.info.model_context_window)) is int:
-            self._conversation.context_size = max(size, 0)
+        elif event.info:
+            builder.note_context_size(unpack(event.info.model_context_window))
         elif event.type == "thread_rolled_back":
             builder.upcoming.change = "history_changed"
         elif event.type == "thread_name_updated":

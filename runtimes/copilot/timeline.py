@@ -95,6 +95,7 @@ class _Agent(ConversationBuilder):
         if size := usage.get("toolTokenCount"):  # the definitions themselves are not logged
             self.set_tools([Item(blocks.SYSTEM_TOOLS, float(size), "with those of MCP servers")])
             self.conversation.start_is_listed = False
+        self.note_context_size(usage.get("maxPromptTokens"))
         self.upcoming.sent_at = call.at - int(usage.get("duration") or 0)
         count = len(self.conversation.steps)
         if self.add_call(call) == count:

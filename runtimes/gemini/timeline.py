@@ -31,6 +31,7 @@ from .context import SESSION_CONTEXT, block_used_by, result_of, split_instructio
 from .decoder import GeminiDecoder
 from .folders import own_id_of, parent_session_of
 from .records import Line
+from .spec import CONTEXT_SIZE
 
 SHARED_SOURCES = False
 
@@ -72,6 +73,7 @@ class _GeminiTimeline(LogFollower[Line]):
         if (title := (line.changes or line).summary) and not conversation.subagent_id:
             conversation.title = one_line(unpack(title) or conversation.title)
         for call in calls:
+            conversation.context_size = CONTEXT_SIZE if call.model.startswith("gemini-") else 0
             if builder.add_call(call) == len(conversation.steps) - 1 and not builder.latest.reply:
                 self._reply(line)
         if line.changes is not None:

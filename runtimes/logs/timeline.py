@@ -83,6 +83,11 @@ class ConversationBuilder:
         """Add something whose text the log lacks, so that only the growth measures it."""
         self.enter(Item(part, 0, attachments=_UNSIZED))
 
+    def note_context_size(self, size: object) -> None:
+        """Keep the size of the model's window, if a record has given one."""
+        if type(size) is int and size > 0:
+            self.conversation.context_size = size
+
     def add_prompt(self, text: str, attachments: int = 0, ref: str = "") -> None:
         """Add what a person or a parent agent asked. The first prompt is the default title."""
         name = one_line(text)

@@ -64,6 +64,7 @@ class Line(Struct, rename="camel", gc=False):
     git_branch: Raw = ABSENT
     forked_from: Raw = ABSENT
     model: str | None = None
+    context_window_size: Raw = ABSENT
     message: Raw = ABSENT
     usage_metadata: Usage | None = None
     system_payload: Payload | None = None

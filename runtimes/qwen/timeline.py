@@ -103,6 +103,7 @@ class _QwenTimeline(LogFollower[Line]):
             index = root.add_call(call)
             if call.origin == "compaction":  # an automatic one is known only from its next line
                 root.conversation.steps[index].purpose = "side"
+        root.note_context_size(unpack(line.context_window_size))
         if line.message:
             if line.type == "user" and line.subtype is None:
                 root.note_place(line.parent_uuid or "")

@@ -7,6 +7,7 @@ import pytest
 from agentteam.core.clock import HOUR, iso
 from agentteam.reports.status import sessions as building
 from support import logs
+from support.formats import copilot, gemini, qwen
 from support.limits import redraw, status_line
 
 NOW = 7200  # the machine's clock, in seconds after START
@@ -93,3 +94,13 @@ def test_a_list_that_is_cut_says_so(machine):
     report = machine.call("now", {})
     assert len(report["sessions"]) == building.MOST_SESSIONS
     assert "session_limit" in {flag["code"] for flag in report["dataQuality"]}
+
+
+def test_a_context_size_is_the_one_that_the_runtime_works_with(machine):
+    response, answer = qwen.call("a", NOW - 9)
+    qwen.write(machine, [response, {**answer, "contextWindowSize": 131_072}], "q")
+    turn = copilot.turn(NOW - 9, maxPromptTokens=128_000)
+    machine.write(copilot.path(), [copilot.start(), *turn])
+    gemini.write(machine, [gemini.prompt("p", NOW - 10), gemini.answer("a", NOW - 9)], "g")
+    sizes = {session["runtime"]: session["context"]["size"] for session in active(machine)}
+    assert sizes == {"qwen": 131_072, "copilot": 128_000, "gemini": 1_048_576}
