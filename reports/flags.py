@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from agentteam.core.model.quality import GAPS_BY_CODE, Flag, Gap
 from agentteam.queries.totals import GapCount
+from agentteam.runtimes.registry import RUNTIMES
 
 _SOURCE_REASONS = {
     "unreadable": "A log could not be read, so the figures are a lower bound.",
@@ -59,10 +60,11 @@ def flags_of_gap(
     run_ref: str | None = None,
 ) -> Iterator[Flag]:
     """Flag each figure that one kind of gap affects."""
-    gap = gap_named(code)
+    gap, spec = gap_named(code), RUNTIMES.get(runtime or "")
+    advice = spec.gap_advice.get(code, gap.advice) if spec else gap.advice
     for field in gap.fields:
         name = names.get(field, field)
-        yield Flag("limited", name, gap.reason, code, gap.advice, times, runtime, run_ref=run_ref)
+        yield Flag("limited", name, gap.reason, code, advice, times, runtime, run_ref=run_ref)
 
 
 def problem_flags(

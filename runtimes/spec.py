@@ -52,6 +52,8 @@ class RuntimeSpec:
 
     # How a user gets a reading of its subscription limits; empty if it reports none
     limits_advice: str = ""
+    # By the code of a gap in its logs, what is true of this runtime in place of the general advice
+    gap_advice: Mapping[str, str] = {}
 
     # Its context
     instruction_files: tuple[str, ...] = ()  # names of a project's main instruction file

@@ -66,7 +66,7 @@ GAPS = {
         ("output",),
         "A call was logged before its response ended: its input is exact, and its output is a "
         "lower bound.",
-        "An interrupted call's final output is in no log, nor is that of some sub-agents' calls.",
+        "An interrupted call's final output is in no log.",
     ),
     PLACEHOLDER_OUTPUT: Gap(
         "placeholder_output",
@@ -121,8 +121,7 @@ GAPS = {
         "unlogged_compaction",
         _TOKENS,
         "The log shows a compaction but not its usage.",
-        "Some runtimes and older releases never log it. Current Claude Code adds it when the "
-        "session exits normally.",
+        "Some runtimes and older releases never log it.",
     ),
     UNMARKED_FORK: Gap(
         "unmarked_fork",

@@ -57,9 +57,9 @@ _FIXED: dict[str, tuple[Group, str]] = {
     OUTPUT: ("output", "answers, tool calls and thinking"),
     FEES: ("output", "web search fees"),
     UNEXPLAINED: ("untraced", "added without a log entry"),
-    UNLISTED_CALLS: ("untraced", "compactions, titles and other side calls"),
+    UNLISTED_CALLS: ("untraced", "calls logged only as a total, such as titles"),
     EVENTS: ("untraced", "calls that an orchestrator reported"),
-    LOGS_GONE: ("untraced", "sessions whose logs are gone"),
+    LOGS_GONE: ("untraced", "calls whose logs are gone"),
     **{MISS + cause: ("misses", label) for cause, label in CAUSE_LABELS.items()},
 }
 _BY_PREFIX: dict[str, tuple[Group, str]] = {

@@ -34,6 +34,12 @@ class ClaudeSpec(RuntimeSpec):
         "With a subscription, it gives them to the status line: "
         "`agentteam token setup claude --statusline`."
     )
+    gap_advice = {
+        "partial_output": "An interrupted call's final output is in no log, nor is that of some "
+        "sub-agents' calls.",
+        "unlogged_compaction": "Current releases add it when the session exits normally. Older "
+        "ones never log it.",
+    }
     instruction_files = ("CLAUDE.md", "AGENTS.md")
     own_tools = (
         "agent", "bash", "edit", "glob", "grep", "notebookedit", "read", "skill", "task",

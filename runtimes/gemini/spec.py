@@ -10,6 +10,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
+CONTEXT_SIZE = 1_048_576  # tokens. Gemini CLI takes every Gemini model to have this window
+
 
 class GeminiSpec(RuntimeSpec):
     name = "gemini"
@@ -24,6 +26,7 @@ class GeminiSpec(RuntimeSpec):
     resume_arguments = ("gemini", "--resume")
     hook_events = ("BeforeModel",)
     hook_roles = {"gemini": "hook"}
+    gap_advice = {"unlogged_compaction": "Gemini CLI never logs it."}
     instruction_files = ("GEMINI.md",)
     own_tools = (
         "activate_skill", "glob", "google_web_search", "grep_search", "invoke_agent",

@@ -24,6 +24,10 @@ class QwenSpec(RuntimeSpec):
     resume_arguments = ("qwen", "--resume")
     hook_events = ("UserPromptSubmit", "Stop")  # a turn that no prompt began still ends with Stop
     hook_turn_field = "prompt_id"
+    gap_advice = {
+        "unproved_remainder": "The session's log is gone, or /resume or /branch carried another "
+        "session's calls into the total.",
+    }
     instruction_files = ("QWEN.md", "AGENTS.md")
     own_tools = (
         "agent", "edit", "glob", "grep_search", "list_directory", "read_file", "run_shell_command",

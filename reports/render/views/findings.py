@@ -81,7 +81,7 @@ def _nothing_found(report: Explanation) -> Iterator[Element]:
     untraced = sum(group.input for group in report.groups if group.id == "untraced")
     is_unpriced = any(flag.code == "unpriced" for flag in report.data_quality)
     if is_unpriced or untraced > _MOST_UNTRACED * (report.totals.input or 0):
-        yield Paragraph(f"The calls that have a log and a price show {saving}.")
+        yield Paragraph(f"The usage that is traced and priced shows {saving}.")
     else:
         yield Paragraph(f"Nothing to change: the logs show {saving}.")
 

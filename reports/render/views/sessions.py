@@ -78,6 +78,7 @@ def session_table(
 ) -> Table:
     """Return a row for each session. Its id is cut where it still differs from all `among`."""
     short = short_ids([found.id for found in among or sessions if found.id])
+    has_branches = any(found.branch for found in sessions)  # some runtimes log none
     rows = []
     for found in sessions:
         inexact = "costUsd" in found.limited, "costUsd" in found.approximate
@@ -87,7 +88,7 @@ def session_table(
             UserText(found.agent or ""),
             UserText(found.title),
             Dollars(found.cost_usd, *inexact),
-            UserText(found.branch or ""),
+            *[UserText(found.branch or "")] * has_branches,
             Count(found.calls),
             Tokens(found.input, "input" in found.limited),
             Time(found.last_call_at) if found.last_call_at else "",
@@ -95,7 +96,8 @@ def session_table(
         rows.append(Row(cells[: 5 if brief else None]))
     columns = [
         *(Column("id", "keep"), Column("started", "keep"), Column("project", "cut")),
-        *(Column("title", "cut"), Column("cost"), Column("branch", "cut", optional=True)),
+        *(Column("title", "cut"), Column("cost")),
+        *[Column("branch", "cut", optional=True)] * has_branches,
         *(Column(title, "keep", optional=True) for title in ("calls", "input", "last call")),
     ]
     return Table(columns[: 5 if brief else None], rows)

@@ -4,6 +4,7 @@ import pytest
 
 from agentteam.core import clock
 from agentteam.reports.render.views.sessions import range_text
+from support.formats import gemini, qwen
 from support.machine import NOON
 
 
@@ -21,3 +22,12 @@ from support.machine import NOON
 def test_a_range_has_years_unless_it_is_recent(monkeypatch, since, until, text):
     monkeypatch.setattr(clock, "now", lambda: NOON)
     assert range_text(since, until, "UTC") == text
+
+
+@pytest.mark.slow
+def test_sessions_have_a_branch_column_only_if_one_has_a_branch(machine):
+    gemini.write(machine, [gemini.prompt("p", 1), gemini.answer("a", 2)])
+    command, wide = ("sessions", "--all", "--no-daemon"), {"COLUMNS": "160"}
+    assert "branch" not in machine.cli(*command, env=wide).stdout
+    qwen.write(machine, qwen.call("a", 3))
+    assert "branch" in machine.cli(*command, env=wide).stdout

@@ -5,7 +5,9 @@ import re
 
 import pytest
 
+from agentteam.core.model.quality import GAPS_BY_CODE
 from agentteam.reports.explain.findings.ranking import least_worth
+from agentteam.reports.flags import flags_of_gap
 from agentteam.runtimes.advice import advice_for
 from agentteam.runtimes.registry import RUNTIMES
 from support import logs
@@ -105,7 +107,7 @@ def test_a_clean_session_says_that_there_is_nothing_to_change(host):
     unpriced = logs.answer("c", 20, model="a-model-with-no-price", session="clean")
     host.write(logs.claude_path("clean"), [unpriced], append=True)
     screen = host.cli("explain", "--session", "clean", "--no-daemon").stdout
-    assert "The calls that have a log and a price show no saving of $0.02" in screen
+    assert "The usage that is traced and priced shows no saving of $0.02" in screen
 
 
 @pytest.mark.parametrize(("cost", "least"), [(0.2, 0.02), (3, 0.06), (100, 1), (3000, 15)])
@@ -117,3 +119,31 @@ def test_the_least_saving_grows_with_the_bill(cost, least):
 def test_every_runtime_is_told_of_its_own_instruction_file(runtime):
     action = advice_for(runtime).add_rule("Be brief.")
     assert RUNTIMES[runtime].instruction_files[0] in action.text
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_no_advice_names_another_runtime(runtime):
+    advice = advice_for(runtime)
+    actions = [
+        *(advice.turn_on_caching(), advice.compact_before_break(), advice.compact_at(100_000)),
+        *(advice.remove_servers(["a"]), advice.remove_skills(["a"]), advice.inspect_start()),
+        *(advice.remove_subagent_types(["a"]), advice.set_subagent_model("cheap", ["a"])),
+        *(advice.limit_results(tool, 5000) for tool in RUNTIMES[runtime].own_tools),
+    ]
+    shared = GAPS_BY_CODE.keys() - {"placeholder_output"}  # which only Claude Code's logs have
+    flags = [flag for code in shared for flag in flags_of_gap(code, 1, {}, runtime)]
+    said = f"{actions} {[(flag.reason, flag.advice) for flag in flags]}"
+    assert not re.findall(rf"\b(?:{'|'.join(RUNTIMES.keys() - {runtime})})\b", said.lower())
+
+
+@pytest.mark.parametrize(
+    ("runtime", "tool", "copy"),
+    [
+        ("copilot", "view", "Search first"),
+        ("copilot", "read_bash", "Filter long output"),
+        ("gemini", "read_file", "Search first"),
+        ("gemini", "run_shell_command", '"tools": {"truncateToolOutputThreshold": 15000}'),
+    ],
+)
+def test_the_advice_on_long_results_suits_the_tool(runtime, tool, copy):
+    assert advice_for(runtime).limit_results(tool, 5000).copy.startswith(copy)

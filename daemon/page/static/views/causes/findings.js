@@ -53,7 +53,7 @@ function findingList(findings, leastSavingUsd, most, details) {
   if (!findings.length) {
     return nothing(
       leastSavingUsd != null
-        ? `Nothing: the logs show no saving of ${money(leastSavingUsd)} or more.`
+        ? `The usage that is traced and priced shows no saving of ${money(leastSavingUsd)} or more.`
         : "Findings need prices, and these calls have none.",
     );
   }

@@ -9,7 +9,7 @@ import { clipped, sentence } from "../../components/names.js";
 import { table } from "../../components/table.js";
 import { h } from "../../core/dom.js";
 import { reload } from "../../core/events.js";
-import { capitalized, share, whole } from "../../core/format.js";
+import { share, whole } from "../../core/format.js";
 import { link, memory } from "../../navigation/place.js";
 import { sessionFacts, sessionLink } from "../sessions/table.js";
 
@@ -43,12 +43,10 @@ export function groupsCard(explained, measure) {
         "span.note",
         {},
         sentence(
-          capitalized(
-            largest
-              .slice(0, 3)
-              .map((part) => part.label)
-              .join("; "),
-          ),
+          largest
+            .slice(0, 3)
+            .map((part) => part.label)
+            .join("; "),
         ),
       ),
     );

@@ -54,8 +54,8 @@ export function draw({ request, analysis }) {
   if (!runs.length) {
     const text =
       "A Run is one recorded start of a coding agent, which can be exported and compared under " +
-      "controls. Start one with `agentteam token run -- claude`, or record every start with " +
-      "`agentteam token setup`.";
+      "controls. Put `agentteam token run --` before the agent's command, or record every start " +
+      "with `agentteam token setup`.";
     return notice("empty", "No Runs in this window", text);
   }
   const head = {

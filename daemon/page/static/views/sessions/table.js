@@ -53,11 +53,13 @@ const timeColumn = (id, title) => ({
 export function sessionTable({ figures, wide, actions, ...options }) {
   const name = (row) =>
     h("span.name.stacked", {}, sessionLink(row), sessionFacts(row, { class: wide && "narrow" }));
+  // Some runtimes log no branch.
+  const hasBranches = !preferences.hideText && options.rows.some((row) => row.branch);
   const columns = [
     { id: "title", title: "Session", text: true, cell: name },
     ...figures.map((id, index) => figureColumn(id, TITLES[id], { optional: index > 0 })),
     wide && textColumn("agent", "Project"),
-    wide && !preferences.hideText && textColumn("branch", "Branch"),
+    wide && hasBranches && textColumn("branch", "Branch"),
     wide && timeColumn("startedAt", "Started"),
     actions,
   ].filter(Boolean);
