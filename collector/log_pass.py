@@ -14,7 +14,7 @@ from .repair.upgrade import FORMAT_1_DETAIL, Repair, rewrite_detail
 from .sources import coverage
 from .sources.cursors import Problem, Sources, Survey, torn_line
 from .sources.pool import Batch, scan, work_of
-from .sources.shares import Shares
+from .sources.shards import Shards
 
 _OBSERVATIONS_PER_COMMIT = 60_000
 _DETAILED_WEIGHT = 6  # an observation with detail takes this much more memory
@@ -49,12 +49,12 @@ class LogPass:
                 coverage.note_pass(recorder, survey, followed.just_learned)
         followed.just_learned.clear()
         self.outdated = sum(map(self._sources.is_outdated, survey.jobs))
-        shares = Shares(survey.jobs)
-        reading = sum(map(work_of, shares.jobs))
+        shards = Shards(survey.jobs)
+        reading = sum(map(work_of, shards.jobs))
         self.total = reading + self.outdated * _REPAIR_WORK
         if survey.jobs:
-            batches = scan(shares.jobs, ctx)
-            self._commit(self._record(batch, shares, survey.problems) for batch in batches)
+            batches = scan(shards.jobs, ctx)
+            self._commit(self._record(batch, shards, survey.problems) for batch in batches)
         for step in (self._repair.correct, self._repair.add):
             if sessions := state.staging.sessions():
                 self.total = self.done + len(sessions) * _REPAIR_WORK
@@ -80,7 +80,7 @@ class LogPass:
         self.done += _REPAIR_WORK
         return step(session) + 1
 
-    def _record(self, batch: Batch, shares: Shares, problems: list[Problem]) -> int:
+    def _record(self, batch: Batch, shards: Shards, problems: list[Problem]) -> int:
         recorder, weight = self._recorder, 0
         recorder.projects.learn(batch, recorder.observations.get)
         for job, decoded in batch:
@@ -91,12 +91,12 @@ class LogPass:
                 code = "unsupported" if decoded.unsupported else "unreadable"
                 modified = job.signature[2] // 1_000_000
                 problem = Problem(job.runtime, job.path, code, decoded.problem, modified)
-                if not (job.share and problem in problems):
+                if not (job.shard and problem in problems):
                     problems.append(problem)
                 continue
             if decoded.cursor.torn:
                 problems.append(torn_line(job.runtime, job.path, decoded.cursor))
-            self._count(job, shares.joined(job, decoded))
+            self._count(job, shards.joined(job, decoded))
         return weight
 
     def _count(self, job: Job, decoded: Decoded) -> None:

@@ -102,7 +102,7 @@ def _state(status: BudgetStatus) -> Literal["ok", "warning", "spent"]:
 
 
 def _unknown_owner(budget: Budget, report: UsageReport) -> Flag | None:
-    """Flag a user or team that no host names, since a typing mistake would look like thrift."""
+    """Flag a user or team that no host names, since a typo would show as no spend."""
     if not (budget.user or budget.team) or any(
         budget.user in (None, host.user) and budget.team in (None, host.team)
         for host in report.hosts

@@ -1,4 +1,4 @@
-"""Says whose each host is, for the groupings by user and team, and when it was last seen."""
+"""Gives each host's user and team, for those groupings, and when the host was last seen."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

@@ -58,9 +58,8 @@ class KimiDecoder(LogDecoder[Line, _State]):
     def __init__(self, job: Job, ctx: DecodeContext, stored: bytes | None) -> None:
         super().__init__(job, ctx, stored)
         folder = Path(job.path).parent
-        nested = folder.parent.name in ("agents", "subagents")
-        session = folder.parent.parent if nested else folder
-        self._name = folder.name if nested else "main"
+        session = session_folder_of(folder)
+        self._name = "main" if session == folder else folder.name
         self._turn_prefix = SPEC.turn_name(session.name, SPEC.agent_turn(self._name, ""))
         self._turn = self._turn_key()
         self._origin: Origin = "root" if self._name == "main" else "subagent"
@@ -239,6 +238,11 @@ class KimiDecoder(LogDecoder[Line, _State]):
         call.project, call.detail = state.project, detail
         call.provider = state.providers.get(model, "")
         self.emit(call)
+
+
+def session_folder_of(folder: Path) -> Path:
+    """Return the session's folder, given the folder of one of its agents' logs."""
+    return folder.parent.parent if folder.parent.name in ("agents", "subagents") else folder
 
 
 def _older_cwd(session: Path) -> str | None:

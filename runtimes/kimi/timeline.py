@@ -31,7 +31,7 @@ from agentteam.runtimes.logs.timeline_reader import JsonlTimelineReader, LogFoll
 
 from . import records
 from .context import skill_sections, split_system_prompt
-from .decoder import KimiDecoder
+from .decoder import KimiDecoder, session_folder_of
 
 SHARED_SOURCES = False
 

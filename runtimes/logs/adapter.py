@@ -23,11 +23,11 @@ class Capabilities(NamedTuple):
     has_cache_write: bool = True  # it gives cache writes apart from other input
 
 
-class Sharing(NamedTuple):
-    """How several jobs can read one source at once, each its own `Job.share` of the sessions."""
+class Sharding(NamedTuple):
+    """How several jobs can read one source at once, each its own `Job.shard` of the sessions."""
 
-    count: Callable[[Job], int]  # how many shares a first reading is worth
-    join: Callable[[list[bytes]], bytes]  # the shares' decoder states, as one
+    count: Callable[[Job], int]  # how many shards a first reading is worth
+    join: Callable[[list[bytes]], bytes]  # the shards' decoder states, as one
 
 
 class Adapter(NamedTuple):
@@ -43,4 +43,4 @@ class Adapter(NamedTuple):
     read: Callable[[Job, DecodeContext], Decoded]
     # For a root: how many ms after a log's last change the runtime deletes it, or None if never.
     log_lifetime: Callable[[str], int | None] = lambda root: None
-    sharing: Sharing | None = None
+    sharding: Sharding | None = None

@@ -40,7 +40,7 @@ class Job(Struct, array_like=True, gc=False):
     projects_only: bool = False  # stop once `Decoded.projects` is known; nothing is stored
     # If set, read call timelines instead: of the session with this id, in a shared source.
     timeline: str | None = None
-    share: tuple[int, int] | None = None  # read only this share of so many; see `Sharing`
+    shard: tuple[int, int] | None = None  # read only this shard of so many; see `Sharding`
 
 
 class Decoded(Struct, array_like=True, gc=False):

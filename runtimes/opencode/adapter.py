@@ -59,5 +59,5 @@ ADAPTER = Adapter(
     unlogged="title calls",
     discover=_discover,
     read=_read,
-    sharing=database.SHARING,
+    sharding=database.SHARDING,
 )

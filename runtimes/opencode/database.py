@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from agentteam.core.clock import END_OF_TIME, detail_horizon
 from agentteam.core.limits import MIB
-from agentteam.runtimes.logs.adapter import Sharing
+from agentteam.runtimes.logs.adapter import Sharding
 from agentteam.runtimes.logs.database import needs_a_copy, read_database, snapshot
 from agentteam.runtimes.logs.decode_context import DecodeContext
 from agentteam.runtimes.logs.jobs import Decoded, Job
@@ -30,7 +30,7 @@ _SESSION_COLUMNS = (
 # Text, and the call of a tool whose name does not start like `websearch`.
 _NO_USAGE = re.compile(rb'\{"type": ?"(?:text"|reasoning"|tool", ?"tool": ?"[a-vx-z])')
 _CALLS_PER_JOB = 20_000
-_SHARE_BYTES, _MOST_SHARES = 32 * MIB, 16
+_SHARD_BYTES, _MOST_SHARDS = 32 * MIB, 16
 
 
 class _Summary(Struct, gc=False):
@@ -44,12 +44,12 @@ class _Summary(Struct, gc=False):
 _shared_summaries: dict[tuple[str, Signature], dict[str, _Summary]] = {}
 
 
-def _count_shares(job: Job) -> int:
-    count = min(job.signature[1] // _SHARE_BYTES, _MOST_SHARES)
+def _count_shards(job: Job) -> int:
+    count = min(job.signature[1] // _SHARD_BYTES, _MOST_SHARDS)
     return count if count > 1 and os.path.isfile(job.path) and not needs_a_copy(job.path) else 1
 
 
-SHARING = Sharing(_count_shares, join_states)
+SHARDING = Sharding(_count_shards, join_states)
 
 
 def read(job: Job, ctx: DecodeContext) -> Decoded:
@@ -110,9 +110,9 @@ def _read(db: sqlite3.Connection, job: Job, ctx: DecodeContext) -> Decoded:
             decoder.note_project(session.folder, session.repository)
         return decoder.decoded
     for session_id, summary in _summaries_for(db, job, columns, tables).items():
-        # A fork starts with its original's first message, so the two are in one share, where the
+        # A fork starts with its original's first message, so the two are in one shard, where the
         # original's numbers can close a gap in the fork's copy.
-        if job.share and zlib.crc32(b"%f" % summary.first) % job.share[1] != job.share[0]:
+        if job.shard and zlib.crc32(b"%f" % summary.first) % job.shard[1] != job.shard[0]:
             continue
         key, checksum = ctx.session(RUNTIME, session_id), hash(tuple(summary.marks))
         if decoder.state.sessions.get(key) == checksum:
@@ -131,11 +131,11 @@ def _read(db: sqlite3.Connection, job: Job, ctx: DecodeContext) -> Decoded:
 def _summaries_for(
     db: sqlite3.Connection, job: Job, columns: dict[str, set[str]], tables: list[str]
 ) -> dict[str, _Summary]:
-    """Return each session's summary. A process works them out once for all of its shares.
+    """Return each session's summary. A process works them out once for all of its shards.
 
     If the database changes meanwhile so does its signature, and the next pass makes up for that.
     """
-    if job.share is None:
+    if job.shard is None:
         return _summaries(db, columns, tables)
     if (key := (job.path, job.signature)) not in _shared_summaries:
         _shared_summaries.clear()

@@ -1,4 +1,4 @@
-"""A database that is read in shares is counted as if one job had read it."""
+"""A database that is read in shards is counted as if one job had read it."""
 
 import sqlite3
 
@@ -14,7 +14,7 @@ ALL = (130 * 2 * SESSIONS, 100 * 2 * SESSIONS, 20 * 2 * SESSIONS, 5 * 2 * SESSIO
 
 @pytest.fixture
 def store(machine, monkeypatch):
-    monkeypatch.setattr(database, "_SHARE_BYTES", 1)
+    monkeypatch.setattr(database, "_SHARD_BYTES", 1)
     monkeypatch.setattr(database, "_CALLS_PER_JOB", 2)
     with OpenCode(machine.home) as opened:
         for n in range(SESSIONS):
@@ -26,14 +26,14 @@ def store(machine, monkeypatch):
 
 @pytest.fixture
 def reads(monkeypatch):
-    """The share of each job that was read. A share whose index is in `reads.failing` fails."""
+    """The shard of each job that was read. A shard whose index is in `reads.failing` fails."""
 
     class Reads(list):
         failing = ()
 
     def read(db, job, ctx):
-        seen.append(job.share)
-        if job.share and job.share[0] in seen.failing:
+        seen.append(job.shard)
+        if job.shard and job.shard[0] in seen.failing:
             raise sqlite3.OperationalError("disk I/O error")
         return real(db, job, ctx)
 
@@ -50,7 +50,7 @@ def test_u4_each_call_counts_once_and_nothing_is_read_again(machine, store, read
     assert machine.totals() == ALL and not reads
 
 
-def test_u9_a_gap_that_any_share_opened_closes_later(machine, store):
+def test_u9_a_gap_that_any_shard_opened_closes_later(machine, store):
     for n in range(SESSIONS):
         store.call(f"s{n}", f"m{n}-3", 10 * n + 3, None)
     assert codes(machine.usage()) == {"unfinished_call"}
@@ -69,7 +69,7 @@ def test_u9_an_original_closes_the_gap_in_a_fork_that_was_made_during_a_call(mac
     assert machine.totals() == ALL
 
 
-def test_the_sessions_of_shares_that_failed_are_read_by_the_next_pass(machine, store, reads):
+def test_the_sessions_of_shards_that_failed_are_read_by_the_next_pass(machine, store, reads):
     reads.failing = range(8)
     report = machine.usage()
     assert codes(report) == {"unreadable"} and 0 < report["totals"]["input"] < ALL[0]
