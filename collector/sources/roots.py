@@ -26,7 +26,7 @@ class Roots:
         return list(dict.fromkeys([*self.configured(), *_expanded(self._learned)]))
 
     def configured(self) -> list[Root]:
-        return list(_expanded(self._configured))
+        return list(map(_as_home, _expanded(self._configured)))
 
     def learn(self, environment: Mapping[str, str]) -> list[str]:
         """Follow the folders in which this environment's runtimes write. Returns notices."""
@@ -67,6 +67,15 @@ def _expanded(roots: Iterable[Root]) -> Iterator[Root]:
         yield from ((runtime, os.path.normpath(match)) for match in matches)
         if not matches:
             yield runtime, root
+
+
+def _as_home(root: Root) -> Root:
+    """Take a runtime's folder of logs, such as `~/.claude/projects`, for the home that holds it."""
+    runtime, folder = root
+    parent, name = os.path.split(folder)
+    if name in RUNTIMES[runtime].log_folders and not os.path.exists(os.path.join(folder, name)):
+        return runtime, parent
+    return root
 
 
 def _exists(root: Root) -> bool:

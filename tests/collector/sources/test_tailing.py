@@ -239,3 +239,11 @@ def test_a_worktree_or_subfolder_counts_as_its_repository(machine):
     assert [(row["agent"], row["calls"]) for row in machine.usage(["agent"])["rows"]] == [
         ("shop", 3)
     ]
+
+
+@pytest.mark.parametrize("home", ["extra", "projects"])
+@pytest.mark.parametrize("ending", ["", "/projects", "/projects/"])
+def test_a_source_may_name_a_home_or_its_folder_of_logs(machine, home, ending):
+    machine.write(f"{home}/projects/app/s1.jsonl", [answer("a", 1)])
+    machine.configure(f"sources: {{claude: ['{machine.home}/{home}{ending}']}}")
+    assert calls(machine) == 1
