@@ -50,7 +50,10 @@ class TimelineStore:
         logs = self._logs_of(session)
         if self._failed and self._failed.intersection(logs):
             return object()  # equal to no other stamp
-        stamps = [(self._stamp_of(log), self._title_stamp(log)) for log in logs]
+        stamps = [
+            (self._stamp_of(log), self._titles.of(log.runtime, log.path).get(session))
+            for log in logs
+        ]
         return self._collector.session_stamp(session), *stamps
 
     def is_cached(self, session: int) -> bool:
@@ -161,10 +164,6 @@ class TimelineStore:
             return self._collector.session_stamp(log.session)
         return self._collector.sources.cursor_of(log.path).signature
 
-    def _title_stamp(self, log: _Log) -> Hashable:
-        titles = self._titles.of(log.runtime, log.path)
-        return titles.get(log.session) if _is_shared(log.runtime) else tuple(titles.values())
-
     def _titled(
         self, log: _Log, conversations: list[Conversation], ctx: DecodeContext
     ) -> list[Conversation]:
@@ -184,6 +183,7 @@ def _module(runtime: str) -> TimelineModule | None:
     return cast(TimelineModule, spec.load("timeline")) if spec.has("timeline") else None
 
 
+@cache
 def _is_shared(runtime: str) -> bool:
     return bool((module := _module(runtime)) and module.SHARED_SOURCES)
 

@@ -14,41 +14,53 @@ from agentteam.runtimes.registry import RUNTIMES
 
 
 class _TitleFile:
-    """The file with the titles of one source's sessions, as it was last read."""
+    """A file with the titles of one or many sessions, as it was last read."""
 
-    def __init__(self, path: str | None) -> None:
+    def __init__(self, path: str) -> None:
         self.path = path
+        self.checked_in = -1  # the number of a pass
         self.signature: Hashable = None
         self.titles: Mapping[int, str] = {}
 
 
 class Titles:
-    """Reads a source's titles again only when the file that holds them has changed."""
+    """Checks a file of titles at most once after each pass, and reads it if it has changed."""
 
     def __init__(self, collector: Collector) -> None:
         self._collector = collector
-        self._files: dict[str, _TitleFile] = {}  # by the path of the source
+        self._survey, self._passes = collector.survey, 0  # each pass makes a new survey
+        self._by_source: dict[str, _TitleFile | None] = {}
+        self._by_path: dict[str, _TitleFile] = {}
 
     def of(self, runtime: str, source: str) -> Mapping[int, str]:
         """Return the titles of a source's sessions, by key. Empty if the logs hold the titles."""
-        if (module := _module(runtime)) is None:
+        if source not in self._by_source:
+            path = module.title_file(source) if (module := _module(runtime)) else None
+            file = self._by_path.setdefault(path, _TitleFile(path)) if path else None
+            self._by_source[source] = file
+        if (file := self._by_source[source]) is None:
             return {}
-        if (file := self._files.get(source)) is None:
-            file = self._files[source] = _TitleFile(module.title_file(source))
+        if self._survey is not self._collector.survey:
+            self._survey, self._passes = self._collector.survey, self._passes + 1
+        if file.checked_in != self._passes:
+            file.checked_in = self._passes
+            self._refresh(file, runtime, source)
+        return file.titles
+
+    def _refresh(self, file: _TitleFile, runtime: str, source: str) -> None:
         try:
-            if file.path and file.signature != (signature := self._signature(file.path, source)):
-                ctx, found = self._collector.decode_context(), module.read_titles(file.path).items()
+            if file.path == source:  # a database, whose signature also covers its WAL file
+                signature = self._collector.sources.cursor_of(source).signature
+            else:
+                status = os.stat(file.path)
+                signature = status.st_ino, status.st_size, status.st_mtime_ns
+            if signature != file.signature:
+                ctx = self._collector.decode_context()
+                found = cast(TitleModule, _module(runtime)).read_titles(file.path).items()
                 file.titles = {ctx.session(runtime, id): one_line(title) for id, title in found}
                 file.signature = signature
         except (OSError, SqliteError, *ODD_RECORD):
-            pass  # the file is absent or half written, and the next report tries again
-        return file.titles
-
-    def _signature(self, file: str, source: str) -> Hashable:
-        if file == source:  # a database, whose signature also covers its WAL file
-            return self._collector.sources.cursor_of(source).signature
-        status = os.stat(file)
-        return status.st_ino, status.st_size, status.st_mtime_ns
+            pass  # the file is absent or half written, and is tried again after the next pass
 
 
 @cache

@@ -7,12 +7,23 @@ import pytest
 from agentteam.collector.timelines.store import TimelineStore
 from support import logs
 from support.formats import copilot
+from support.machine import lines
 
 
 def kimi(machine):
     machine.write(logs.kimi_path(), logs.kimi_step("a", 1, (50, 0, 0, 5)))
     state = logs.kimi_path().partition("/agents/")[0] + "/state.json"
     return lambda title: machine.write(state, json.dumps({"title": title}))
+
+
+def codex(machine):
+    machine.write(logs.codex_path(), logs.codex_start() + logs.token_counts([(50, 0, 5)]))
+
+    def rename(title):
+        names = [{"id": "t1", "thread_name": title}, {"id": "t2", "thread_name": "Another"}]
+        machine.write(".codex/session_index.jsonl", "broken\n" + lines(names), append=True)
+
+    return rename
 
 
 def copilot_cli(machine):
@@ -50,7 +61,7 @@ def title_of(machine):
     return session["title"]
 
 
-@pytest.mark.parametrize("write", [kimi, copilot_cli, opencode_database, opencode_files])
+@pytest.mark.parametrize("write", [codex, kimi, copilot_cli, opencode_database, opencode_files])
 def test_a_rename_shows_at_once_and_reads_no_log_again(machine, write, monkeypatch):
     rename = write(machine)
     assert not title_of(machine)
