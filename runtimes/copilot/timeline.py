@@ -17,7 +17,7 @@ from agentteam.core.model.timeline import (
     Step,
 )
 from agentteam.runtimes.logs.decode_context import DecodeContext
-from agentteam.runtimes.logs.fields import unpack
+from agentteam.runtimes.logs.fields import token_count, unpack
 from agentteam.runtimes.logs.jobs import Job
 from agentteam.runtimes.logs.prompt_pieces import items_of
 from agentteam.runtimes.logs.timeline import ConversationBuilder
@@ -92,7 +92,7 @@ class _Agent(ConversationBuilder):
             self._history(kind, data)
 
     def _call(self, call: Observation, usage: dict[str, Any]) -> None:
-        if size := usage.get("toolTokenCount"):  # the definitions themselves are not logged
+        if size := token_count(usage.get("toolTokenCount")):  # the definitions are not logged
             self.set_tools([Item(blocks.SYSTEM_TOOLS, float(size), "with those of MCP servers")])
             self.conversation.start_is_listed = False
         self.note_context_size(usage.get("maxPromptTokens"))

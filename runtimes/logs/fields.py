@@ -22,6 +22,11 @@ def unpack(raw: Raw) -> Any:
     return decode_json(_any_value, bytes(raw)) if raw else None
 
 
+def token_count(value: object) -> int:
+    """Return a number of tokens that no Struct has checked, or 0 if it cannot be one."""
+    return value if type(value) is int and 0 <= value <= limits.TOKENS_PER_OBSERVATION else 0
+
+
 def nano_usd(cost: object) -> int | None:
     """Convert a logged cost in dollars. Returns None for anything that cannot be one."""
     return round(cost * 1e9) if isinstance(cost, int | float) and 0 <= cost < 1e6 else None

@@ -20,6 +20,7 @@ from agentteam.core.model.timeline import (
 )
 
 from .context import mcp_block_of
+from .fields import token_count
 from .project import Project
 
 _NAME_CHARACTERS = 200
@@ -85,8 +86,7 @@ class ConversationBuilder:
 
     def note_context_size(self, size: object) -> None:
         """Keep the size of the model's window, if a record has given one."""
-        if type(size) is int and size > 0:
-            self.conversation.context_size = size
+        self.conversation.context_size = token_count(size) or self.conversation.context_size
 
     def add_prompt(self, text: str, attachments: int = 0, ref: str = "") -> None:
         """Add what a person or a parent agent asked. The first prompt is the default title."""

@@ -1,5 +1,7 @@
 """What a Copilot CLI session shows of each call's context."""
 
+import pytest
+
 from support.formats.copilot import (
     add_rows,
     compaction,
@@ -87,3 +89,9 @@ def test_e3_a_session_with_only_a_total_is_listed_with_unlisted_calls(machine):
     report = machine.call("explain", {"all": True})
     assert {part["id"]: part["input"] for part in report["parts"]}["unlisted_calls"] == 5000
     assert (report["sessions"][0]["id"], report["sessions"][0]["title"]) == ("s1", "Fix the docs")
+
+
+@pytest.mark.parametrize("size", [-2, -(2**63), 10**30, "40", [40]])
+def test_an_impossible_size_of_the_tool_definitions_is_left_out(machine, size):
+    machine.write(path(), [start(), *turn(1, (5000, 0, 0, 9), toolTokenCount=size)])
+    assert explained(machine)[1] == [{"start.unlisted": 5000}]
