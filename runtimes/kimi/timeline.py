@@ -31,7 +31,8 @@ from agentteam.runtimes.logs.timeline_reader import JsonlTimelineReader, LogFoll
 
 from . import records
 from .context import skill_sections, split_system_prompt
-from .decoder import KimiDecoder, session_folder_of
+from .decoder import KimiDecoder
+from .decoder import session_folder_of as session_folder_of
 
 SHARED_SOURCES = False
 
@@ -174,10 +175,6 @@ def _add_part(builder: ConversationBuilder, step: Step, part: dict[str, Any]) ->
         builder.add_reply(step, MODEL_THINKING, part["think"])
     else:
         builder.add_reply(step, MODEL_TEXT, text_of(part))
-
-
-def session_folder_of(folder: Path) -> Path:
-    return folder.parent.parent if folder.parent.name in ("agents", "subagents") else folder
 
 
 def open_reader(session_id: str) -> JsonlTimelineReader:
