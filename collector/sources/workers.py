@@ -61,7 +61,8 @@ _spares: list[Worker] = []
 
 def start_spares() -> None:
     """Start workers ahead of need. They are lent again and again, until `end_spares`."""
-    _spares.extend(Worker() for _ in range(_spare_cores()))
+    with suppress(OSError):  # as at a limit on processes; a small history needs none
+        _spares.extend(Worker() for _ in range(_spare_cores()))
 
 
 def end_spares() -> None:
