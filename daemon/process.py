@@ -53,6 +53,8 @@ def serve(
     with suppress(KeyboardInterrupt), ExitStack() as stack:
         stack.enter_context(closing(ownership))
         service = stack.enter_context(closing(Service(folder)))
+        thresholds = gc.get_threshold()
+        gc.set_threshold(0)  # until the modules have loaded, a collection would find nothing
         ownership.progress = lambda: service.progress
         listener = stack.enter_context(_listener(service.settings.port, addresses.read(folder)))
         token, pid = ensure_token(folder, layout.DAEMON_TOKEN), os.getpid()
@@ -83,6 +85,8 @@ def serve(
             is_idle = exits_when_idle and idle_seconds > IDLE_SECONDS and not service.has_work()
             return not (is_idle or stopping.is_set())
 
+        gc.freeze()
+        gc.set_threshold(*thresholds)
         _run_server(service, background, run_command, listener, token, is_needed)
 
 
