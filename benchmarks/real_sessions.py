@@ -3,14 +3,17 @@
     python benchmarks/real_sessions.py HISTORY [--ccusage BINARY] [--codeburn NODE SCRIPT]
 
 HISTORY is a folder from real_history.py. Everything runs with no network. A first report starts
-from no state and no daemon. A repeat follows a line appended to the largest log.
+from no state and no daemon. A repeat follows a line appended to the largest log. The tools
+take turns, so that a machine whose speed drifts favours none.
 """
 
 import argparse
 import json
 import shutil
+import statistics
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from bench import enter_isolation, median, peak_megabytes, scratch
@@ -48,18 +51,27 @@ class Timer:
             if cache.name not in (".claude", ".codex"):
                 shutil.rmtree(cache)
 
-    def after(self, prepare, report):
-        def once():
-            time.sleep(_PAUSE_SECONDS)
-            prepare()
-            return report()[0]
+    def once(self, prepare, report):
+        time.sleep(_PAUSE_SECONDS)
+        prepare()
+        return report()[0]
 
-        return median(once, self.times)
-
-    def show(self, name, report):
-        first, repeat = self.after(self.forget, report), self.after(self.append, report)
-        self.forget()
-        print(f"| {name} | {first:.2f} | {repeat:.3f} | {peak_megabytes(report):.0f} |", flush=True)
+    def show(self, reports):
+        """Print each report's median time: first, repeated, and after the daemon has stopped."""
+        preparations = self.forget, self.append, lambda: self.bench.ours("daemon", "stop")
+        rounds = [
+            {
+                name: [self.once(prepare, report) for prepare in preparations]
+                for name, report in reports.items()
+            }
+            for _ in range(self.times)
+        ]
+        print("| Report | First, s | Repeat, s | Asleep, s | Memory, MB |\n|---|--:|--:|--:|--:|")
+        for name, report in reports.items():
+            columns = zip(*(seconds[name] for seconds in rounds), strict=True)
+            medians = " | ".join(f"{statistics.median(column):.3f}" for column in columns)
+            self.forget()
+            print(f"| {name} | {medians} | {peak_megabytes(report):.0f} |", flush=True)
 
 
 def main():
@@ -73,33 +85,26 @@ def main():
     with scratch(args.history.resolve()) as bench:
         timer = Timer(bench, args.times)
         bench.warm()
-        print("| Report | First, s | Repeat, s | Memory, MB |\n|---|--:|--:|--:|")
+        reports = {}
         if args.ccusage:
-            timer.show("ccusage daily", lambda: bench.run([args.ccusage, "daily", "--offline"]))
+            reports["ccusage daily"] = partial(bench.run, [args.ccusage, "daily", "--offline"])
         if args.codeburn:
             optimize = [*args.codeburn, "optimize", "--period", "all"]
-            timer.show("codeburn optimize", lambda: bench.run(optimize))
-        for command in ("usage", "sessions", "explain"):
-            timer.show(f"{command} --all", lambda name=command: bench.ours(name, "--all"))
+            reports["codeburn optimize"] = partial(bench.run, optimize)
+        for command in ("usage --all", "sessions --all", "explain --all", "explain"):
+            reports[command] = partial(bench.ours, *command.split())
+        timer.show(reports)
         report = json.loads(bench.ours("explain", "--all", "--json")[1])
         assert sum(part["input"] for part in report["parts"]) == bench.truth["input"]
 
-        def stop():
-            bench.ours("daemon", "stop")
-
         def restart():
-            stop()
+            bench.ours("daemon", "stop")
             bench.ours("usage")
             time.sleep(_PAUSE_SECONDS)
 
-        old = report["sessions"][-1]["id"]
-        for name, prepare, words in (
-            ("usage --all, with the daemon asleep", stop, ["usage", "--all"]),
-            ("explain, with the daemon asleep", stop, ["explain"]),
-            ("explain --session, not read before", restart, ["explain", "--session", old]),
-        ):
-            seconds = timer.after(prepare, lambda words=words: bench.ours(*words))
-            print(f"| {name} | {seconds:.3f} | | |", flush=True)
+        old = partial(bench.ours, "explain", "--session", report["sessions"][-1]["id"])
+        seconds = median(lambda: timer.once(restart, old), args.times)
+        print(f"| explain --session, not read before | {seconds:.3f} | | | |")
 
 
 if __name__ == "__main__":
