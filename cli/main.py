@@ -4,6 +4,7 @@ typer takes longer to load than a report takes to build, so a report is only for
 daemon, and nothing here imports a slow module until it must.
 """
 
+import gc
 import os
 import sys
 
@@ -16,6 +17,7 @@ _GROUP_FLAGS = ("-h", "--help", "--version")
 
 
 def main() -> int:
+    gc.set_threshold(100_000)  # by default, collections take a tenth of a command that loads much
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # closed by the caller
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
@@ -39,6 +41,7 @@ def main() -> int:
         print(f"agentteam: an internal error ({type(error).__name__} in {place})", file=sys.stderr)
         return 1
     finally:
+        gc.freeze()  # or Python would walk every object once more as it exits
         try:
             sys.stdout.flush()
         except OSError:  # or Python would try again at exit, and complain

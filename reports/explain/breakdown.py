@@ -146,12 +146,13 @@ def _add_conversation(found: Breakdown, priced: ConversationCosts, project: str)
     found.subagents += bool(conversation.subagent_id)
     for span, calls, usd in priced.spans:
         found.parts[part_key(span.item, project, conversation.folder)].add(span.tokens * calls, usd)
+    output = found.parts[whole_part(parts.OUTPUT)]
     for index, cost in enumerate(priced.costs):
         if cost is None:
             continue
         step, has_price = conversation.steps[index], cost.usd is not None
         found.branches[step.branch] += step.call.input
-        found.parts[whole_part(parts.OUTPUT)].add(0, cost.output if has_price else None)
+        output.add(0, cost.output if has_price else None)
         if cost.fees:
             found.parts[whole_part(parts.FEES)].add(0, cost.fees)
         if miss := priced.misses.get(index):

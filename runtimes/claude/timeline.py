@@ -109,14 +109,15 @@ class _ClaudeTimeline(LogFollower[_Line]):
         if not line.uuid:
             self._unchained(line, calls)
             return
-        builder, previous = self._places.get(line.parent_uuid or "") or self._start(line)
-        self._current, self._places[line.uuid] = builder, (builder, previous)
+        place = self._places.get(line.parent_uuid or "") or self._start(line)
+        builder, previous = self._places[line.uuid] = place
+        self._current = builder
         if line.git_branch:
             builder.branch = str(line.git_branch)
-        if line.type != "progress":
-            self._places[line.uuid] = builder, self._chained(builder, previous, line, calls)
-        else:
+        if line.type == "progress":
             self._progress(line, builder, calls)
+        elif (last := self._chained(builder, previous, line, calls)) != previous:
+            self._places[line.uuid] = builder, last
 
     def _start(self, line: _Line) -> _Place:
         """Place a line whose parent is not in the log."""

@@ -165,7 +165,7 @@ class ConversationBuilder:
     ) -> None:
         """Add a tool call to the step that made it, and note what it uses."""
         text = arguments if isinstance(arguments, str) else json_text(arguments)
-        subject = one_line(subject) or _subject_of(arguments)
+        subject = (subject and one_line(subject)) or _subject_of(arguments)
         part, used = blocks.TOOL + tool, self.conversation.used
         size = self._rough_size(text) + len(tool) / 3 + _FRAMING
         name = f"{tool} {subject}".rstrip()
