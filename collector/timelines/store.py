@@ -7,6 +7,7 @@ from functools import cache
 from sqlite3 import Error as SqliteError
 from typing import NamedTuple, cast
 
+import msgspec
 from cachetools import LRUCache, RRCache
 from msgspec.structs import replace
 
@@ -23,6 +24,7 @@ from .titles import Titles
 
 _CACHED_STEPS = 30_000  # at about 1.2 kB each
 _OPEN_READERS = 8  # of the logs that are growing, which are then read only from where they were
+_decode = msgspec.msgpack.Decoder(list[Conversation]).decode
 
 
 class _Log(NamedTuple):
@@ -125,18 +127,18 @@ class TimelineStore:
         for batch in scan(list(jobs.values()), ctx):
             for job, decoded in batch:
                 for log in wanted[job.path, job.timeline or ""]:
-                    yield log, None if decoded.problem else decoded.conversations
+                    yield log, None if decoded.problem else _checked(decoded.conversations)
 
     def _follow(self, log: _Log, job: Job, ctx: DecodeContext) -> list[Conversation] | None:
         """Read a log with the reader that read it last, if that is still open."""
         module = cast(TimelineModule, _module(log.runtime))
         reader = self._readers.pop(log, None) or module.open_reader(job.timeline or "")
         try:
-            conversations = reader.read(job, ctx)
+            conversations = msgspec.msgpack.encode(reader.read(job, ctx))
         except Exception:  # as in a worker, one log that cannot be read must not fail the report
             return None
         self._readers[log] = reader
-        return conversations
+        return _checked(conversations)
 
     def _job_of(self, log: _Log, ctx: DecodeContext) -> Job:
         signature, session_id = self._collector.sources.cursor_of(log.path).signature, ""
@@ -175,6 +177,14 @@ class TimelineStore:
             replace(found, title=titles.get(key) or found.title)
             for found, key in zip(conversations, keys, strict=True)
         ]
+
+
+def _checked(encoded: bytes) -> list[Conversation] | None:
+    """Decode conversations. Returns None if a log has put a value of a wrong type into them."""
+    try:
+        return _decode(encoded)
+    except msgspec.ValidationError:
+        return None
 
 
 @cache

@@ -75,6 +75,9 @@ def join(observations: Sequence[Observation], conversations: Sequence[Conversati
     for conversation, calls in counted:
         for step, call in zip(conversation.steps, calls, strict=True):
             branches[step.branch] += call.input if call else 0
+            if call and call.cache_read != step.call.cache_read:
+                # The log has two reports of the call. A miss must be of the one that is priced.
+                step.call = replace(step.call, cache_read=call.cache_read)
     named = [found for found, _ in counted or joined if found.session_id]
     return Joined(
         conversations=counted,

@@ -4,7 +4,6 @@ from msgspec import Struct
 
 from agentteam.core.model.limit_reading import LimitReading
 from agentteam.core.model.observation import Observation
-from agentteam.core.model.timeline import Conversation
 
 from .project import Project
 from .sessions import Lineage, Snapshot
@@ -54,5 +53,5 @@ class Decoded(Struct, array_like=True, gc=False):
     more: bool = False  # the log is large, and the rest takes another job
     problem: str = ""  # why the log could not be read
     unsupported: bool = False  # the problem is a format that is not known
-    conversations: list[Conversation] = []  # only for a job whose `timeline` is set
+    conversations: bytes = b""  # as MessagePack; only for a job whose `timeline` is set
     readings: list[LimitReading] = []

@@ -69,7 +69,8 @@ class ConversationBuilder:
         if step.previous is None and steps:
             step.previous = steps[-1].previous if steps[-1].purpose == "transcript" else index - 1
         step.call, step.purpose, self.model = call, purpose, call.model or self.model
-        step.branch, step.preamble = self.branch, len(self.conversation.preambles) - 1
+        step.branch = self.branch if isinstance(self.branch, str) else ""
+        step.preamble = len(self.conversation.preambles) - 1
         steps.append(step)
         self._indexes[identity], self.upcoming = index, Step(_NO_CALL)
         return index
@@ -78,7 +79,7 @@ class ConversationBuilder:
         """Add a message that stays in the context until a compaction."""
         if text:
             size = base_tokens_by_words(text, self.model)
-            self.enter(Item(part, size, name[:_NAME_CHARACTERS], 0, offers, 0, ref))
+            self.enter(Item(part, size, str(name)[:_NAME_CHARACTERS], 0, offers, 0, ref))
 
     def add_unsized(self, part: str) -> None:
         """Add something whose text the log lacks, so that only the growth measures it."""

@@ -139,4 +139,5 @@ class JsonlTimelineReader:
 def read_timeline(job: Job, ctx: DecodeContext) -> Decoded:
     """Read the conversations of a job whose `timeline` is set."""
     module = cast(TimelineModule, load_part(job.runtime, "timeline"))
-    return Decoded(job.cursor, conversations=module.open_reader(job.timeline or "").read(job, ctx))
+    conversations = module.open_reader(job.timeline or "").read(job, ctx)
+    return Decoded(job.cursor, conversations=msgspec.msgpack.encode(conversations))

@@ -20,3 +20,13 @@ def test_codex_rollouts_that_lost_their_first_line_stay_sessions_of_their_own(ma
     rows = machine.call("sessions", {})["sessions"]
     assert {row["id"]: row["input"] for row in rows} == {"t1": 100, "t2": 200}
     assert machine.call("explain", {"session": "t2"})["totals"]["input"] == 200
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "seed",
+    [35, 270, 301],
+    ids=["a list as a branch", "a list as a file's name", "two reports of one call's cache read"],
+)
+def test_damage_that_once_broke_an_explanation(machine, seed):
+    try_case(machine, "sessions", seed, 20)
